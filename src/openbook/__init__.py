@@ -1,0 +1,1 @@
+"""Openbook answers questions from your own documents."""

@@ -1,0 +1,25 @@
+"""Errors that are told to the user. Each message names the cause and the remedy."""
+
+
+class OpenbookError(Exception):
+    """Something that the user can put right."""
+
+
+class InputError(OpenbookError, ValueError):
+    """An argument, setting, filter or document is not valid."""
+
+
+class ReadError(OpenbookError):
+    """A file is damaged, locked or past a limit."""
+
+
+class UnsupportedFileError(ReadError):
+    """A file holds nothing that Openbook reads, so a sync lists it as skipped rather than failed."""
+
+
+class ModelError(OpenbookError):
+    """A model cannot be fetched, loaded or called."""
+
+
+class StoreError(OpenbookError):
+    """The knowledge base cannot be opened, read or written."""
