@@ -1,0 +1,80 @@
+"""Finds the date that a document gives for itself."""
+
+import re
+from datetime import date
+
+_MONTH_NAMES = (
+    "january jan januar janvier enero",
+    "february feb februar février febrero",
+    "march mar märz mars marzo",
+    "april apr avril abril",
+    "may mai mayo",
+    "june jun juni juin junio",
+    "july jul juli juillet julio",
+    "august aug août agosto",
+    "september sep sept septembre septiembre",
+    "october oct oktober octobre octubre",
+    "november nov novembre noviembre",
+    "december dec dezember décembre diciembre",
+)
+_MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+_DAY = r"(?P<day>\d{1,2})(?:st|nd|rd|th|er)?"
+_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})\.?"
+_YEAR = r"(?P<year>\d{4})"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?(?:the )?"
+_FORMS = [
+    re.compile(rf"{_WEEKDAY}{form}(?!\d)", re.IGNORECASE)
+    for form in (
+        rf"{_YEAR}[-/.年](?P<month>\d\d?)[-/.月](?P<day>\d\d?)",
+        rf"{_DAY}\.?[ -](?:of |de )?{_MONTH},?[ -](?:de )?{_YEAR}",
+        rf"{_MONTH} {_DAY},? {_YEAR}",
+        rf"(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.]{_YEAR}",
+    )
+]
+
+# Best first: when a text took effect or changed says more about how current it is than when it was written.
+_LABELS = (
+    "effective|valid from|in force|gültig ab",
+    "(?:last )?(?:updated?|revised|modified|edited|amended)|revision|stand|mis à jour le",
+    "(?:last )?reviewed|published|publication|issued?|released?|posted|approved|adopted|as of",
+    "dated?|(?:report|document|meeting|invoice) date|created|written|datum|fecha",
+)
+# A label opens a line or a field of one, so "Due date" and a date inside a sentence are not taken.
+_LABELLED = [
+    re.compile(
+        rf"(?:^|[|·•(]|[.,;] |\d | [-–—] )[ #>-]{{0,8}}(?:date (?:of )?)?(?:{label})"
+        r"(?: (?:date|on|from|as of|since|at))?[ :|–—-]{1,8}(?=(.{6,40}))",
+        re.IGNORECASE | re.MULTILINE,
+    )
+    for label in _LABELS
+]
+_TOP = 1500
+
+
+def parse_date(text: str) -> str | None:
+    """The ISO form of the date that `text` starts with. None if there is none, or it is ambiguous (01/02/2024)."""
+    text = " ".join(text.split())
+    match = next(filter(None, (form.match(text) for form in _FORMS)), None)
+    if not match:
+        return None
+    parts = match.groupdict()
+    if "first" in parts:
+        month, day = sorted((int(parts["first"]), int(parts["second"])))
+        if month != day <= 12:
+            return None
+    else:
+        month, day = int(_MONTHS.get(parts["month"].casefold(), parts["month"])), int(parts["day"])
+    try:
+        return date(int(parts["year"]), month, day).isoformat()
+    except ValueError:
+        return None
+
+
+def stated_date(text: str) -> str | None:
+    """The date in a line near the top, such as "Effective date: 1 March 2026"."""
+    top = re.sub(r"[^\S\n]+", " ", re.sub("[*_]", "", text[:_TOP]))
+    for labelled in _LABELLED:
+        for match in labelled.finditer(top):
+            if found := parse_date(match[1]):
+                return found
+    return None

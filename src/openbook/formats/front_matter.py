@@ -1,0 +1,76 @@
+"""Splits YAML or TOML front matter from Markdown."""
+
+import math
+import re
+import tomllib
+from datetime import date
+from typing import Any
+
+import yaml
+
+from openbook.formats.content import Content
+from openbook.formats.dates import parse_date
+from openbook.types import Metadata, Value
+
+_BLOCK = re.compile(r"\n*(---|\+\+\+)[ \t]*\n(?!\n)(.*?)^(?:\1|\.\.\.)[ \t]*(?:\n+|\Z)", re.DOTALL | re.MULTILINE)
+_FIRST_KEY = re.compile(r"[\w-]+ ?[:=]")
+_RESERVED = ("type", "modified", "source", "doc_id")
+_DATE_KEYS = ("date", "effectivedate", "effective", "updated", "lastupdated", "lastmod", "modified", "published")
+
+
+class _Loader(yaml.SafeLoader):
+    """Leaves as written what YAML 1.1 would change: `NO` to false, `1.10` to 1.1, `012` to 10, `9:30` to 570."""
+
+    def construct_literal(self, node: yaml.ScalarNode) -> Value:
+        text: str = node.value
+        if text.lower() in ("true", "false"):
+            return text.lower() == "true"
+        if re.fullmatch(r"-?(0|[1-9]\d{0,17})", text):
+            return int(text)
+        return float(text) if re.fullmatch(r"-?(0|[1-9]\d*)\.(0|\d*[1-9])", text) else text
+
+
+for _tag in ("bool", "int", "float", "timestamp"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.construct_literal)
+
+
+def split_front_matter(text: str) -> Content:
+    """The text after the front matter, with the title and metadata that it states."""
+    block = _BLOCK.match(text)
+    if not block:
+        return Content(text)
+    try:
+        fields = tomllib.loads(block[2]) if block[1] == "+++" else yaml.load(block[2], _Loader)
+    except (yaml.YAMLError, ValueError, RecursionError):
+        warning = "The front matter is not valid YAML or TOML, so it was read as text and gave no metadata."
+        return Content(text, warnings=[warning] if _FIRST_KEY.match(block[2]) else [])
+    if not isinstance(fields, dict):
+        return Content(text)  # prose between two rules
+
+    stated = {str(key): value for key, raw in fields.items() if (value := _value(raw)) is not None}
+    by_plain_key = {re.sub("[-_ ]", "", key.lower()): value for key, value in stated.items()}
+    metadata: Metadata = {key: value for key, value in stated.items() if key not in (*_RESERVED, "date")}
+    content = Content(text[block.end() :], str(by_plain_key.get("title", "")), metadata)
+    dates = (parse_date(str(by_plain_key.get(key, ""))) for key in _DATE_KEYS)
+    if found := next(filter(None, dates), None):
+        metadata["date"] = found
+    elif "date" in stated:
+        content.warnings.append(f"The date {stated['date']!r} is unclear, and was left out. Write it as YYYY-MM-DD.")
+    if nested := [str(key) for key, raw in fields.items() if raw is not None and str(key) not in stated]:
+        content.warnings.append(f"Front matter that is no plain value or list was left out: {', '.join(nested)}.")
+    return content
+
+
+def _value(raw: Any) -> Value | None:
+    if not isinstance(raw, list):
+        return _scalar(raw)
+    items = [_scalar(item) for item in raw if item is not None]
+    return None if None in items else [str(item) for item in items]
+
+
+def _scalar(raw: Any) -> Value | None:
+    if isinstance(raw, date):
+        return raw.isoformat()
+    if isinstance(raw, float) and not math.isfinite(raw):
+        return str(raw)
+    return raw if isinstance(raw, str | int | float) else None

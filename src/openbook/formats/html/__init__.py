@@ -1,0 +1,72 @@
+"""Reads HTML: the page's own content, as Markdown. Nothing is fetched and no script runs."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser
+
+from openbook.formats.content import Content
+from openbook.formats.dates import parse_date
+from openbook.formats.encoding import decode
+from openbook.formats.html.boilerplate import remove_invisible, remove_site_furniture
+from openbook.formats.html.writer import to_markdown
+from openbook.formats.markup import first_heading
+
+_CHARSET = re.compile(rb"""<(?:meta[^<>]+charset|\?xml[^<>]+encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
+_TAG = re.compile(r"<[a-zA-Z!][^<>]*>")
+# HTML ignores the slash in XHTML's <script/>, and would take the rest of the page for the script.
+_SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe)\b[^<>]*/>", re.IGNORECASE)
+_UNTITLED = re.compile(r"(untitled( document| page)?|document|new page( \d+)?|title)?", re.IGNORECASE)
+_DATE_NAMES = re.compile(
+    r"(?:article:|og:|dc\.|dcterms\.|citation_)?"
+    r"(?:(?P<changed>(?:date\.?|last-)?modified(?:_time)?|updated_time|revised)"
+    r"|date|(?:date\.?)?(?:published|issued|created)(?:_time)?|publication_date|pubdate)",
+    re.IGNORECASE,
+)
+
+
+def parse(data: bytes, password: str | None) -> Content:
+    source, warnings = decode(data, _declared_encoding(data))
+    if not _TAG.search(source) and not re.search(r"&#?\w+;", source):
+        return Content(source, warnings=warnings)
+    page = LexborHTMLParser(_SELF_CLOSED.sub(r"<\1></\1>", source))
+    date = _meta_date(page)
+    if frames := page.css("iframe[src], frame[src]"):
+        warnings.append(f"The content of {len(frames)} embedded frame(s) lies in other files, and was not read.")
+    remove_invisible(page)
+    title = _title(page)
+    remove_site_furniture(page)
+    text = to_markdown(page.body) if page.body else ""
+    return Content(text, title or first_heading(text), {"date": date} if date else {}, warnings=warnings)
+
+
+def fragment_to_markdown(source: str) -> str:
+    """Markdown for a piece of HTML inside another kind of file."""
+    page = LexborHTMLParser(source)
+    remove_invisible(page)
+    return to_markdown(page.body) if page.body else ""
+
+
+def _declared_encoding(data: bytes) -> str | None:
+    match = _CHARSET.search(data, 0, 4096)
+    name = match[1].decode().lower() if match else ""
+    if not name or name.startswith(("utf-16", "utf-32")):  # a label that is legible as ASCII cannot be right
+        return None
+    return "cp1252" if name in ("iso-8859-1", "latin1", "us-ascii") else name  # as browsers do
+
+
+def _title(page: LexborHTMLParser) -> str:
+    titles = (node.text().strip() for selector in ("title", "h1") if (node := page.css_first(selector)))
+    return next((title for title in titles if not _UNTITLED.fullmatch(title)), "")
+
+
+def _meta_date(page: LexborHTMLParser) -> str | None:
+    """The date of the last change if the page gives one, else that of publication."""
+    published = None
+    for node in page.css("meta[content], time[itemprop]"):
+        fields = node.attributes
+        name = _DATE_NAMES.fullmatch(fields.get("name") or fields.get("property") or fields.get("itemprop") or "")
+        if name and (date := parse_date(fields.get("content") or fields.get("datetime") or "")):
+            if name["changed"]:
+                return date
+            published = published or date
+    return published

@@ -1,0 +1,67 @@
+"""Reads Markdown, which stays as written but for its front matter and HTML tables."""
+
+import re
+from collections.abc import Iterator
+
+from openbook.formats.content import Content
+from openbook.formats.encoding import decode
+from openbook.formats.front_matter import split_front_matter
+from openbook.formats.markup import first_heading
+
+_FENCED_CODE = re.compile(
+    r"^[ \t>]*+(?:[-*+] |\d+\. )?(?:(`{3,}+)[^`\n]*$.*?(?:^[ \t>]*+\1`*[ \t]*$|\Z)"
+    r"|(~{3,}+).*?(?:^[ \t>]*+\2~*[ \t]*$|\Z))",
+    re.DOTALL | re.MULTILINE,
+)
+_TABLE_TAG = re.compile(r"(?P<line>^ {0,3}(?:<(?:div|center|figure)[^<>]*>)?)?<(?P<end>/)?table\b[^<>]*>", re.I | re.M)
+
+
+def parse(data: bytes, password: str | None) -> Content:
+    text, warnings = decode(data)
+    content = split_front_matter(text)
+    content.warnings += warnings
+    parts = list(_prose_and_code(content.text))
+    content.text = "".join(_with_pipe_tables(prose) + code for prose, code in parts)
+    content.title = content.title or first_heading("\n".join(prose for prose, _ in parts))
+    return content
+
+
+def _prose_and_code(text: str) -> Iterator[tuple[str, str]]:
+    """Each stretch of prose, with the fenced code that follows it."""
+    position = 0
+    for code in _FENCED_CODE.finditer(text):
+        yield text[position : code.start()], code[0]
+        position = code.end()
+    yield text[position:], ""
+
+
+def _with_pipe_tables(prose: str) -> str:
+    pieces = []
+    position = 0
+    for start, end in _html_tables(prose):
+        from openbook.formats.html import fragment_to_markdown  # most Markdown never needs the HTML parser
+
+        before, after = prose[max(0, start - 2) : start], prose[end : end + 2]
+        pieces += [
+            prose[position:start],
+            "\n\n"[len(before) - len(before.rstrip("\n")) :] if before.strip() else "",
+            fragment_to_markdown(prose[start:end]),
+            "\n\n"[len(after) - len(after.lstrip("\n")) :] if after.strip() else "",
+        ]
+        position = end
+    return "".join(pieces) + prose[position:]
+
+
+def _html_tables(prose: str) -> Iterator[tuple[int, int]]:
+    """The outermost tables that open a line. A tag inside a sentence or indented code is only being talked about."""
+    start = depth = 0
+    for tag in _TABLE_TAG.finditer(prose):
+        if not tag["end"]:
+            if not depth and tag["line"] is not None:
+                start, depth = tag.end("line"), 1
+            elif depth:
+                depth += 1
+        elif depth:
+            depth -= 1
+            if not depth:
+                yield start, tag.end()
