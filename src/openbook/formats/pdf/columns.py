@@ -1,0 +1,159 @@
+"""Puts a page in reading order, by cutting it along the gutters between columns of prose.
+
+Tables have gutters too. Two things tell them apart: prose flows from line to line, and columns are nearly always
+drawn one after the other, while a table is drawn row by row.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from math import inf
+
+from openbook.formats.pdf.layout import SENTENCE_END, Line, Span, is_level, is_right_to_left, lines_of
+
+_NARROWEST = 5.0
+_FEWEST_LINES = 2
+_RAGGED = 60.0
+# These keep a page of scattered labels quick.
+_MOST_OPEN = 40
+_MOST_TRIED = 12
+_DEEPEST = 12
+
+
+@dataclass
+class _Gutter:
+    """A strip of white that runs down `lines[start:end]`."""
+
+    left: float
+    right: float
+    start: int
+    end: int
+    on_left: int = 0
+    """How many of those lines have text on its left."""
+    on_right: int = 0
+
+    @property
+    def flanked(self) -> int:
+        return min(self.on_left, self.on_right)
+
+    def through(self, gap: tuple[float, float]) -> "_Gutter":
+        """What remains of it after one more line, which has this gap."""
+        left, right = gap
+        on_left, on_right = self.on_left + (left > -inf), self.on_right + (right < inf)
+        return _Gutter(max(left, self.left), min(right, self.right), self.start, self.end + 1, on_left, on_right)
+
+
+def reading_order(spans: list[Span], depth: int = 0) -> Iterator[list[Line]]:
+    """The parts of a page that each read from top to bottom."""
+    lines = lines_of(spans)
+    gutters = [gutter for gutter in _gutters(lines) if gutter.flanked >= _FEWEST_LINES] if depth < _DEEPEST else []
+    for gutter in sorted(gutters, key=lambda gutter: -gutter.flanked)[:_MOST_TRIED]:
+        start, end = _without_strays(lines, gutter)
+        beside = _spans(lines[start:end])
+        left = [span for span in beside if span.right <= gutter.left]
+        right = [span for span in beside if span.right > gutter.left]
+        if left and right and _are_columns(left, right):
+            if is_right_to_left("".join(span.text for span in beside)):
+                left, right = right, left
+            for part in (_spans(lines[:start]), left, right, _spans(lines[end:])):
+                yield from reading_order(part, depth + 1)
+            return
+    if lines:
+        yield lines
+
+
+def _spans(lines: list[Line]) -> list[Span]:
+    return [span for line in lines for span in line.spans]
+
+
+def _gutters(lines: list[Line]) -> Iterator[_Gutter]:
+    """Sweeps down the page, narrowing each open strip to the gaps of each line until one closes it."""
+    open_gutters: list[_Gutter] = []
+    for index, line in enumerate(lines):
+        gaps = _gaps(line)
+        narrowed = []
+        for gutter in open_gutters:
+            fits = [gap for gap in gaps if min(gap[1], gutter.right) - max(gap[0], gutter.left) >= _NARROWEST]
+            narrowed += [gutter.through(gap) for gap in fits]
+            if not fits:
+                yield gutter
+        # A gap starts a strip of its own, unless an older one already takes up most of it.
+        fresh = [gap for gap in gaps if not any(_fills(gutter, gap) for gutter in narrowed)]
+        open_gutters = [*narrowed, *(_Gutter(*gap, index, index).through(gap) for gap in fresh)][:_MOST_OPEN]
+    yield from open_gutters
+
+
+def _fills(gutter: _Gutter, gap: tuple[float, float]) -> bool:
+    left, right = gap
+    if not left <= gutter.left < gutter.right <= right:
+        return False
+    if left == -inf:
+        return gutter.left == -inf and gutter.right > right - _RAGGED
+    if right == inf:
+        return gutter.right == inf and gutter.left < left + _RAGGED
+    return 3 * (gutter.right - gutter.left) > right - left
+
+
+def _gaps(line: Line) -> list[tuple[float, float]]:
+    gaps, edge = [], -inf
+    for span in line.spans:
+        if span.left - edge >= _NARROWEST:
+            gaps.append((edge, span.left))
+        edge = max(edge, span.right)
+    return [*gaps, (edge, inf)]
+
+
+def _without_strays(lines: list[Line], gutter: _Gutter) -> tuple[int, int]:
+    """Leaves out the lines at either end that white space sets apart, such as a row of authors or a footer."""
+    start, end = gutter.start, gutter.end
+    for index in range(start + 1, min(start + 5, end - 3)):
+        if _follows_white(lines, index) and _drawn_apart(lines[start:index], lines[index:end]):
+            start = index
+    for index in range(end - 1, max(end - 5, start + 3), -1):
+        if _follows_white(lines, index) and _drawn_apart(lines[index:end], lines[start:index]):
+            end = index
+    return start, end
+
+
+def _follows_white(lines: list[Line], index: int) -> bool:
+    return lines[index].top - lines[index - 1].bottom > 1.5 * lines[index].style.size
+
+
+def _drawn_apart(strays: list[Line], rest: list[Line]) -> bool:
+    orders = [span.order for span in _spans(rest)]
+    first, last = min(orders), max(orders)
+    return not any(first < span.order < last for span in _spans(strays))
+
+
+def _are_columns(left: list[Span], right: list[Span]) -> bool:
+    sides = sorted([(span.order, False) for span in left] + [(span.order, True) for span in right])
+    crossings = sum(one[1] != other[1] for one, other in pairwise(sides))
+    left_lines, right_lines = lines_of(left), lines_of(right)
+    fewer = min(len(left_lines), len(right_lines))
+    flows = _is_prose(left_lines), _is_prose(right_lines)
+    if crossings <= 1 + fewer // 6:
+        return all(flows) or not _are_rows(left_lines, right_lines) or (any(flows) and fewer > 8)
+    # Drawn straight across the page, line by line. A table with wrapped cells is drawn cell by cell instead.
+    return all(flows) and crossings > 1.5 * fewer and fewer > 2
+
+
+def _is_prose(lines: list[Line]) -> bool:
+    """Whether most lines are long, and many run on into the next."""
+    long = [line for line in lines if any(s.right - s.left > 9 * s.style.size and len(s.text) > 9 for s in line.spans)]
+    running_on = sum(_runs_on(line, following) for line, following in pairwise(lines))
+    return 2 * len(long) > len(lines) and 4 * running_on >= len(lines)
+
+
+def _runs_on(line: Line, following: Line) -> bool:
+    first, text = following.spans[0].text[0], line.spans[0].text
+    is_close = following.top - line.bottom < line.style.size
+    return is_close and first.isalpha() and not first.isupper() and not SENTENCE_END.search(text[-6:])
+
+
+def _are_rows(left: list[Line], right: list[Line]) -> bool:
+    """Whether the two sides pair up line for line, and one of them is narrow, as in a table drawn by columns."""
+    if abs(len(left) - len(right)) > len(left) // 5:
+        return False
+    level = sum(any(is_level(line, other.spans[0]) for other in right) for line in left[:20])
+    narrow = any(all(s.right - s.left < 12 * s.style.size for s in _spans(side)) for side in (left, right))
+    return narrow and level >= 0.8 * len(left[:20])

@@ -1,0 +1,129 @@
+"""Text placed on a page. Lengths are in points, with the text upright and y growing downwards."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+CJK = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"
+RTL = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
+BULLETS = "•◦▪▫■□●○‣⁃∙·➢➤►▶✓✔❖◆◇☐\x7f\ue000-\uf8ff"  # symbol fonts put theirs in the private use area
+LIST_MARKER = re.compile(
+    rf"(?P<bullet>[{BULLETS}] ?|[-–*] )|(?P<number>\d{{1,3}})[.)] |\((?:\d\d?|[a-z]|[ivx]+)\) |[a-z][.)] "
+)
+SENTENCE_END = re.compile(r"[.!?:。！？：؟][\"'”’)\]]?\d{0,2}$")
+_NUMERIC = re.compile(r"[\W\d]*\d[\W\d]*")
+_RTL_LETTER = re.compile(f"[{RTL}]")
+
+
+class Style(NamedTuple):
+    size: float
+    bold: bool = False
+    monospace: bool = False
+
+
+@dataclass(slots=True)
+class Word:
+    text: str
+    left: float
+    right: float
+    top: float
+    bottom: float
+    style: Style
+    spaced: bool
+    """Whether the file puts a space before it."""
+
+
+@dataclass(slots=True)
+class Span:
+    """Words on one line with no wide gap between them: a line of a column, or of a table's cell."""
+
+    text: str
+    left: float
+    right: float
+    top: float
+    bottom: float
+    style: Style
+    order: int
+    """Its place in the order in which the page is drawn."""
+
+
+@dataclass(slots=True)
+class Line:
+    """The spans at one height, from left to right."""
+
+    spans: list[Span]
+    top: float
+    bottom: float
+
+    @property
+    def left(self) -> float:
+        return self.spans[0].left
+
+    @property
+    def right(self) -> float:
+        return self.spans[-1].right
+
+    @property
+    def style(self) -> Style:
+        return self.spans[0].style if len(self.spans) == 1 else main_style(self.spans)
+
+    @property
+    def text(self) -> str:
+        texts = [span.text for span in self.spans]
+        return " ".join(reversed(texts) if texts[1:] and is_right_to_left("".join(texts)) else texts)
+
+
+@dataclass
+class Page:
+    spans: list[Span] = field(default_factory=list)
+    top: float = 0.0
+    bottom: float = 0.0
+    turned: list[list[Span]] = field(default_factory=list)
+    """Text that runs another way than most of the page, one list for each direction."""
+
+
+def lines_of(spans: Iterable[Span]) -> list[Line]:
+    lines: list[Line] = []
+    for span in sorted(spans, key=lambda span: span.top + span.bottom):
+        if lines and is_level(lines[-1], span):
+            line = lines[-1]
+            if len(span.text) > len(line.spans[0].text) and len(line.spans) == 1:  # not a raised mark's height
+                line.top, line.bottom = span.top, span.bottom
+            line.spans.append(span)
+        else:
+            lines.append(Line([span], span.top, span.bottom))
+    for line in lines:
+        line.spans.sort(key=lambda span: span.left)
+    return lines
+
+
+def is_level(one: Word | Span | Line, other: Word | Span) -> bool:
+    shared = min(one.bottom, other.bottom) - max(one.top, other.top)
+    return 2 * shared >= min(one.bottom - one.top, other.bottom - other.top)
+
+
+def body_style(pieces: Iterable[Word | Span]) -> Style:
+    """The style that most characters have."""
+    counts: Counter[Style] = Counter()
+    for piece in pieces:
+        counts[piece.style] += len(piece.text)
+    return max(counts, key=counts.__getitem__)
+
+
+def main_style(pieces: list[Word] | list[Span]) -> Style:
+    """The usual size, and bold or monospace only if all the words are: a bold lead-in makes no heading."""
+    first = pieces[0].style
+    if all(piece.style == first for piece in pieces):
+        return first
+    styles = [piece.style for piece in pieces if any(map(str.isalpha, piece.text))] or [first]
+    return Style(body_style(pieces).size, all(s.bold for s in styles), all(s.monospace for s in styles))
+
+
+def is_numeric(text: str) -> bool:
+    return len(text) < 40 and _NUMERIC.fullmatch(text) is not None
+
+
+def is_right_to_left(text: str) -> bool:
+    return not text.isascii() and 3 * len(_RTL_LETTER.findall(text)) > sum(map(str.isalpha, text))

@@ -1,0 +1,169 @@
+"""Finds tables among the lines of a column, from how their text lines up. Ruling lines are not needed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+from openbook.formats.pdf.layout import Line, Span, Style, is_numeric, is_right_to_left
+
+
+@dataclass
+class Table:
+    rows: list[list[list[str]]]
+    """The lines of each cell of each row."""
+
+
+@dataclass
+class _Column:
+    left: float
+    right: float
+    filled: int = 1
+
+    def overlap(self, other: "Span | _Column") -> float:
+        return min(self.right, other.right) - max(self.left, other.left)
+
+
+_Cells = dict[int, list[Span]]
+
+
+def split_tables(lines: list[Line], body: Style) -> Iterator[Table | list[Line]]:
+    """The tables, and the runs of other lines between them."""
+    done = index = 0
+    while index < len(lines):
+        if len(lines[index].spans) < 2 or (lines[index].style.monospace and not body.monospace):
+            index += 1
+            continue
+        start, end = _start(lines, index, done), _end(lines, index)
+        if table := _table(lines[start:end]):
+            if done < start:
+                yield lines[done:start]
+            yield table
+            done = end
+        index = end
+    if done < len(lines):
+        yield lines[done:]
+
+
+def _start(lines: list[Line], first: int, earliest: int) -> int:
+    """Takes in the lines above that start a tall cell of the first row."""
+    start = first
+    while start > earliest and _drawn_after(lines[start - 1], lines[first]) and _fits(lines[start - 1], lines[first]):
+        if _gap(lines[start - 1], lines[start]) > 0.6:
+            break
+        start -= 1
+    return start
+
+
+def _end(lines: list[Line], first: int) -> int:
+    end, last_row, widest_gap = first + 1, lines[first], 0.0
+    for index in range(first + 1, len(lines)):
+        line = lines[index]
+        gap = _gap(lines[index - 1], line)
+        if gap > (max(1.5, 2 * widest_gap) if index > first + 2 else 3) or gap > 4:
+            break
+        if len(line.spans) > 1:
+            end, last_row = index + 1, line
+        elif not _fits(line, last_row) or index > end + 1 or line.style.size > 1.15 * last_row.style.size:
+            break
+        elif index == end and gap < 0.6 and (line.left > last_row.spans[0].right or _drawn_after(last_row, line)):
+            end = index + 1  # a wrapped cell goes on
+        widest_gap = max(widest_gap, gap)
+    return end
+
+
+def _gap(above: Line, below: Line) -> float:
+    return (below.top - above.bottom) / below.style.size
+
+
+def _drawn_after(above: Line, below: Line) -> bool:
+    return max(span.order for span in above.spans) > min(span.order for span in below.spans)
+
+
+def _fits(line: Line, row: Line) -> bool:
+    """Whether a lone span stays clear of the row's next column."""
+    return sum(min(line.right, span.right) > max(line.left, span.left) for span in row.spans) < 2
+
+
+def _table(lines: list[Line]) -> Table | None:
+    if sum(len(line.spans) > 1 for line in lines) < 2:
+        return None
+    columns = _with_headers_merged(_columns(lines), lines)
+    if sum(column.filled > 1 for column in columns) < 2:
+        return None
+    if is_right_to_left("".join(line.text for line in lines)):
+        columns.reverse()
+    rows = _rows(lines, [_cells(line, columns) for line in lines])
+    return Table([[[span.text for span in row.get(index, [])] for index in range(len(columns))] for row in rows])
+
+
+def _columns(lines: list[Line]) -> list[_Column]:
+    """The fullest lines set the columns, so that a cell that spans several does not merge them."""
+    columns: list[_Column] = []
+    for line in sorted(lines, key=lambda line: -len(line.spans)):
+        for span in line.spans:
+            under = [column for column in columns if column.left < span.right and span.left < column.right]
+            if not under:
+                columns.append(_Column(span.left, span.right))
+            elif len(under) == 1:
+                column = under[0]
+                column.left, column.right = min(column.left, span.left), max(column.right, span.right)
+                column.filled += 1
+    return sorted(columns, key=lambda column: column.left)
+
+
+def _with_headers_merged(columns: list[_Column], lines: list[Line]) -> list[_Column]:
+    """A centred header can miss its right-aligned figures altogether, and so seem a column of its own."""
+    cells = [_cells(line, columns) for line in lines]
+    used = [{number for number, row in enumerate(cells) if index in row} for index in range(len(columns))]
+    header = set(range(min(3, len(lines) // 2)))
+    merged = columns.copy()
+    for index, column in enumerate(columns):
+        beside = [other for other in (index - 1, index + 1) if 0 <= other < len(columns)]
+        headless = [columns[other] for other in beside if used[other] - header and not used[other] & used[index]]
+        if used[index] <= header and headless:
+            nearest = max(headless, key=column.overlap)
+            nearest.left, nearest.right = min(nearest.left, column.left), max(nearest.right, column.right)
+            nearest.filled += column.filled
+            merged.remove(column)
+    return merged
+
+
+def _cells(line: Line, columns: list[_Column]) -> _Cells:
+    cells: _Cells = {}
+    for span in line.spans:
+        overlaps = [column.overlap(span) for column in columns]
+        cells.setdefault(overlaps.index(max(overlaps)), []).append(span)
+    return cells
+
+
+def _rows(lines: list[Line], cells: list[_Cells]) -> list[_Cells]:
+    """Merges the lines of wrapped cells. A row is drawn cell by cell, so it is done before the next one starts."""
+    drawn_by = list(accumulate((max(span.order for span in line.spans) for line in lines), max))
+    interleaved = [done > min(s.order for s in line.spans) for done, line in zip(drawn_by, lines[1:], strict=False)]
+    by_columns = len(lines) > 2 and all(interleaved)
+    rows = [cells[0]]
+    for (above, line), below, is_interleaved in zip(pairwise(lines), cells[1:], interleaved, strict=True):
+        row = rows[-1]
+        in_row = (is_interleaved and not by_columns) or (_gap(above, line) < 0.5 and _continues(row, below))
+        if in_row and not _clash(row, below):
+            for column, spans in below.items():
+                row.setdefault(column, []).extend(spans)
+        else:
+            rows.append(below)
+    return rows
+
+
+def _continues(row: _Cells, below: _Cells) -> bool:
+    """Whether a line holds only the rest of cells above it."""
+    if 0 in below or not below.keys() <= row.keys():
+        return False
+    return set(below) == {max(row)} or all(spans[0].text[0].islower() for spans in below.values())
+
+
+def _clash(row: _Cells, below: _Cells) -> bool:
+    """Whether a number would land under a number, or a cell far under another: those belong to different rows."""
+    pairs = [(row[column][-1], spans[0]) for column, spans in below.items() if column in row]
+    return any(
+        (is_numeric(upper.text) and is_numeric(lower.text)) or lower.top - upper.bottom > 1.2 * lower.style.size
+        for upper, lower in pairs
+    )

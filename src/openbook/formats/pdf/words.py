@@ -1,0 +1,116 @@
+"""Takes words, with their boxes and fonts, from a PDFium text page.
+
+Calls into PDFium cost more than all else, so only a word's first and last characters are measured.
+"""
+
+import ctypes
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+import pypdfium2
+import pypdfium2.raw as pdfium
+
+from openbook.formats.pdf.layout import CJK, RTL, Style, Word
+
+_WORD = re.compile(r"[^\s\ufffe]+\ufffe?|\ufffe")  # PDFium puts U+FFFE for a hyphen and the line end after it
+_HAS_RTL = re.compile(f"[{RTL}]")
+_HAS_CJK = re.compile(f"[{CJK}]")
+_BOLD = re.compile(rb"bold|black|heavy|demi|-medi(?!um)|cmbx|sfbx|[-.]bd?$", re.IGNORECASE)
+_MONOSPACE = re.compile(rb"courier|mono(?!type)|consolas|menlo|monaco|cmtt|sftt|nimbusmon|typewriter", re.IGNORECASE)
+_DOWNWARDS = 3
+
+_Box = tuple[float, float, float, float]
+
+
+def words_by_direction(text_page: pypdfium2.PdfTextPage) -> dict[int, list[Word]]:
+    """Words in drawing order, keyed by how many quarter turns anticlockwise their text is rotated."""
+    glyphs = _Glyphs(text_page)
+    words = defaultdict(list)
+    for turns, word in glyphs.one_by_one() if _HAS_RTL.search(glyphs.text) else glyphs.words():
+        words[turns].append(word)
+    return words
+
+
+def upright(left: float, bottom: float, right: float, top: float, turns: int) -> _Box:
+    """A box in PDF coordinates as left, right, top and bottom, to a reader who has turned the page to suit."""
+    if turns == 0:
+        return left, right, -top, -bottom
+    if turns == 1:
+        return bottom, top, left, right
+    return (-right, -left, bottom, top) if turns == 2 else (-top, -bottom, -right, -left)
+
+
+class _Glyphs:
+    def __init__(self, text_page: pypdfium2.PdfTextPage) -> None:
+        self._page = text_page.raw
+        self._rect = pdfium.FS_RECTF()
+        self._matrix = pdfium.FS_MATRIX()
+        self._name = ctypes.create_string_buffer(256)
+        self._objects: dict[bytes, tuple[Style, int]] = {}
+        self._fonts: dict[bytes, tuple[bool, bool]] = {}
+        count = text_page.count_chars()
+        self.text: str = text_page.get_text_range() if count else ""
+        if len(self.text) != count:  # some characters were left out or paired, so offsets would not be indices
+            codes = (pdfium.FPDFText_GetUnicode(self._page, index) for index in range(count))
+            self.text = "".join(chr(min(code, 0x10FFFF)) for code in codes).replace("\x02", "\ufffe")
+
+    def words(self) -> Iterator[tuple[int, Word]]:
+        text = self.text
+        for match in _WORD.finditer(text):
+            start, end = match.span()
+            style, turns = self._style(start)
+            first, last = self._box(start, turns), self._box(end - 1, turns)
+            if (
+                turns == 0
+                and last[2] - first[2] > style.size / 2 > abs(last[0] - first[0])
+                and _HAS_CJK.match(match[0])
+            ):
+                turns = _DOWNWARDS
+                first, last = self._box(start, turns), self._box(end - 1, turns)
+            spaced = text[start - 1] not in "\r\n"
+            if abs(last[3] - first[3]) < style.size and 0 <= last[0] - first[0] <= 1.2 * style.size * (end - start):
+                yield turns, Word(match[0], first[0], last[1], first[2], first[3], style, spaced)
+            else:  # PDFium ran together characters from different places
+                for index in range(start, end):
+                    yield turns, Word(text[index], *self._box(index, turns), style, spaced and index == start)
+
+    def one_by_one(self) -> Iterator[tuple[int, Word]]:
+        """Each glyph as a word. PDFium misplaces the words and spaces of right-to-left text, but not its glyphs."""
+        for index, character in enumerate(self.text):
+            if not (character.isspace() and pdfium.FPDFText_IsGenerated(self._page, index)):
+                style, turns = self._style(index)
+                yield turns, Word(character, *self._box(index, turns), style, spaced=False)
+
+    def _box(self, index: int, turns: int) -> _Box:
+        rect = self._rect
+        pdfium.FPDFText_GetLooseCharBox(self._page, index, rect)
+        return upright(rect.left, rect.bottom, rect.right, rect.top, turns)
+
+    def _style(self, index: int) -> tuple[Style, int]:
+        """The style and direction of the text object that draws this character."""
+        text_object = pdfium.FPDFText_GetTextObject(self._page, index)
+        address = bytes(text_object)
+        if address not in self._objects:
+            matrix = self._matrix
+            pdfium.FPDFText_GetMatrix(self._page, index, matrix)
+            size = abs(pdfium.FPDFText_GetFontSize(self._page, index)) * math.hypot(matrix.c, matrix.d)
+            turns = round(math.atan2(matrix.b, matrix.a) / (math.pi / 2)) % 4
+            if size < 2:  # bitmap fonts keep their scale to themselves
+                _, _, top, bottom = self._box(index, turns)
+                size = max(bottom - top, size, 1)
+            self._objects[address] = Style(round(size * 2) / 2, *self._font(text_object)), turns
+        return self._objects[address]
+
+    def _font(self, text_object: pdfium.FPDF_PAGEOBJECT) -> tuple[bool, bool]:
+        """Whether it is bold, and whether it is monospace. Names are more reliable than weights and flags."""
+        font = pdfium.FPDFTextObj_GetFont(text_object)
+        address = bytes(font)
+        if address not in self._fonts:
+            self._name.value = b""
+            pdfium.FPDFFont_GetBaseFontName(font, self._name, len(self._name))
+            name = self._name.value
+            bold = bool(_BOLD.search(name)) or pdfium.FPDFFont_GetWeight(font) == 700
+            self._fonts[address] = bold, bool(_MONOSPACE.search(name))
+        return self._fonts[address]
