@@ -15,6 +15,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _CONTROL = re.compile(r"[\x00-\x06\x0e-\x19\x1c-\x1f]")
+_CJK_TEXT = re.compile(r"(?=[^\n。]*[\n。])[\s -~\u2000-\u9fff\uac00-\ud7af\uff00-\uffef]{8,}")
 _SAMPLE = 65_536
 
 
@@ -52,6 +53,9 @@ def _encoding(data: bytes, declared: str | None) -> str:
     eras = chardet.EncodingEra.ALL & ~chardet.EncodingEra.MAINFRAME
     if detected := chardet.detect(data, encoding_era=eras, prefer_superset=True, compat_names=False)["encoding"]:
         return detected
+    for encoding in ("utf-16-le", "utf-16-be"):  # Chinese and Japanese have too few zero bytes to be told by them
+        if _CJK_TEXT.fullmatch(data[:_SAMPLE].decode(encoding, errors="replace")):
+            return encoding
     raise _binary()
 
 

@@ -19,6 +19,7 @@ _FURNITURE_NAME = re.compile(
     r"|(cookies?|consent)[-_](banner|bar|notice|consent|popup)"
     r"|(mw-)?editsection|headerlink|skip[-_](link|to[-_\w]*)|printfooter|catlinks|navbox|share[-_]buttons"
 )
+_SKIP_LINK = re.compile(r"(skip|jump) to (main |the )?(content|navigation|search)|back to top", re.IGNORECASE)
 # A restaurant has a menu too, so these count only when they are mostly links.
 _LINK_BOX_NAME = re.compile(r"([\w-]*[-_])?(menu|sidebar|nav|toc|header|footer|related|social|pagination|toolbar)")
 
@@ -40,7 +41,10 @@ def remove_site_furniture(page: LexborHTMLParser) -> None:
     furniture += [node for node in page.css(":is(div, span, ul, ol, p, a, table):is([class], [id])") if _named(node)]
     # An unclosed tag or an odd class name can wrap the whole article.
     furniture = [node for node in furniture if not _holds_content(node, size)]
-    _remove(furniture)
+    for node in furniture:
+        if node.tag == "header" and (title := node.css_first("h1:not(:has(a))")) is not None:
+            node.insert_before(title)
+    _remove(furniture + [link for link in page.css("a[href^='#']") if _SKIP_LINK.match(link.text(strip=True))])
 
 
 def _hidden(node: LexborNode) -> bool:

@@ -23,7 +23,8 @@ from openbook.formats.pdf.writer import write
 _OCR = "Add a text layer with an OCR tool such as ocrmypdf."
 _JUNK_TITLE = re.compile(
     r"^\(?(untitled|anonymous|unknown|unspecified|none|no title|title|document|presentation|slide|book|layout|print)"
-    r"[\s\d-]*(document)?\)?$|^microsoft \w+ - |^powerpoint presentation$|\.(docx?|pptx?|xlsx?|pdf|dvi|tex|indd|qx[dp]|e?ps|rtf|txt|od[tps]|html?|md)$"
+    r"[\s\d-]*(document)?\)?$|^microsoft \w+ - |^powerpoint presentation$"
+    r"|\.(docx?|pptx?|xlsx?|pdf|dvi|tex|indd|qx[dp]|e?ps|rtf|txt|od[tps]|html?|md)$"
     r"|^[a-z]:\\|^/|://|^about:"
     r"|^\S*_\S*$|^[\da-f-]{16,}$|^[\W\d]*$|[\ufffd\x00-\x08]",
     re.IGNORECASE,

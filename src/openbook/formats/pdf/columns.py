@@ -20,7 +20,7 @@ _MOST_TRIED = 12
 _DEEPEST = 12
 
 
-@dataclass
+@dataclass(slots=True)
 class _Gutter:
     """A strip of white that runs down `lines[start:end]`."""
 
@@ -46,7 +46,8 @@ class _Gutter:
 def reading_order(spans: list[Span], depth: int = 0) -> Iterator[list[Line]]:
     """The parts of a page that each read from top to bottom."""
     lines = lines_of(spans)
-    gutters = [gutter for gutter in _gutters(lines) if gutter.flanked >= _FEWEST_LINES] if depth < _DEEPEST else []
+    found = _gutters(lines) if depth < _DEEPEST and _has_text_side_by_side(lines) else ()
+    gutters = [gutter for gutter in found if gutter.flanked >= _FEWEST_LINES]
     for gutter in sorted(gutters, key=lambda gutter: -gutter.flanked)[:_MOST_TRIED]:
         start, end = _without_strays(lines, gutter)
         beside = _spans(lines[start:end])
@@ -71,16 +72,24 @@ def _gutters(lines: list[Line]) -> Iterator[_Gutter]:
     open_gutters: list[_Gutter] = []
     for index, line in enumerate(lines):
         gaps = _gaps(line)
-        narrowed = []
+        narrowed: dict[tuple[float, float], _Gutter] = {}
         for gutter in open_gutters:
-            fits = [gap for gap in gaps if min(gap[1], gutter.right) - max(gap[0], gutter.left) >= _NARROWEST]
-            narrowed += [gutter.through(gap) for gap in fits]
+            fits = [gap for gap in gaps if gap[0] + _NARROWEST <= gutter.right and gutter.left + _NARROWEST <= gap[1]]
             if not fits:
                 yield gutter
+            for gap in fits:
+                rest = gutter.through(gap)
+                narrowed.setdefault((rest.left, rest.right), rest)  # of two that have become alike, the older
         # A gap starts a strip of its own, unless an older one already takes up most of it.
-        fresh = [gap for gap in gaps if not any(_fills(gutter, gap) for gutter in narrowed)]
-        open_gutters = [*narrowed, *(_Gutter(*gap, index, index).through(gap) for gap in fresh)][:_MOST_OPEN]
+        fresh = [gap for gap in gaps if not any(_fills(gutter, gap) for gutter in narrowed.values())]
+        open_gutters = [*narrowed.values(), *(_Gutter(*gap, index, index).through(gap) for gap in fresh)][:_MOST_OPEN]
     yield from open_gutters
+
+
+def _has_text_side_by_side(lines: list[Line]) -> bool:
+    """A quick test that spares most single columns the sweep."""
+    staggered = sum(one.right < other.left or other.right < one.left for one, other in pairwise(lines))
+    return staggered + sum(len(line.spans) > 1 for line in lines) >= _FEWEST_LINES
 
 
 def _fills(gutter: _Gutter, gap: tuple[float, float]) -> bool:

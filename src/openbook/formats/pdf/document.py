@@ -39,8 +39,8 @@ def load(data: bytes, password: str | None) -> Pdf:
             except pypdfium2.PdfiumError:
                 pdf.pages.append(Page())
                 pdf.damaged.append(index + 1)
-    if len(pdf.damaged) == len(pdf.pages):
-        raise ReadError("is damaged: none of its pages can be read. Download or export it again.")
+    if pdf.damaged and not any(page.spans for page in pdf.pages):
+        raise ReadError("is damaged: none of its text can be read. Download or export it again.")
     return pdf
 
 

@@ -6,37 +6,46 @@ from openbook.formats.pdf.tables import Table
 
 Block = Paragraph | Table
 
-_MOST_ASIDES = 12
+_MOST_ASIDES = 24
 
 
 def link_broken_paragraphs(pages: list[list[Block]], body: Style) -> None:
-    """Marks each second half, and moves the footnotes between the halves out of the way, within their page."""
+    """Marks each second half. Footnotes and figures between the halves move out of the way, within their page."""
     before: list[Block] = []
     for number, blocks in enumerate(pages):
         page: list[Block] = []
         for block in blocks:
-            earlier = page or before
-            index = _last_main_block(earlier, body)
-            half = earlier[index] if earlier else None
-            if isinstance(block, Paragraph) and isinstance(half, Paragraph) and _carries_over(half, block):
-                if page:
-                    block.continues = True
-                    page.insert(index + 1, block)
-                    continue
-                if not half.continues:
-                    before.append(before.pop(index))
-                block.continues = before[-1] is half
-            page.append(block)
+            if isinstance(block, Table) or not _link(block, page, before, body):
+                page.append(block)
         pages[number] = before = page
 
 
-def _last_main_block(blocks: list[Block], body: Style) -> int:
-    last = len(blocks) - 1
-    for index in range(last, max(last - _MOST_ASIDES, -1), -1):
-        block = blocks[index]
-        if isinstance(block, Table) or not (block.is_turned or block.style.size < 0.93 * body.size):
-            return index
-    return last
+def _link(paragraph: Paragraph, page: list[Block], before: list[Block], body: Style) -> bool:
+    """Puts a paragraph on the page right after its first half, if it has one here or on the page before."""
+    size = min(body.size, paragraph.style.size)
+    opens_page = len(page) < _MOST_ASIDES and all(isinstance(b, Table) or _is_aside(b, size) for b in page)
+    earlier = before if opens_page else page
+    places = range(len(earlier) - 1, -1, -1)[:_MOST_ASIDES]
+    index = next((place for place in places if not _is_aside(earlier[place], size)), None)
+    if index is None:
+        return False
+    half = earlier[index]
+    if isinstance(half, Table) or not _carries_over(half, paragraph):
+        return False
+    if opens_page and half is not before[-1]:
+        start = index
+        while isinstance(part := before[start], Paragraph) and part.continues:
+            if start == 0:  # it fills the page, so the footnotes have nowhere to go
+                return False
+            start -= 1
+        before[start:] = before[index + 1 :] + before[start : index + 1]
+    paragraph.continues = True
+    page.insert(0 if opens_page else index + 1, paragraph)
+    return True
+
+
+def _is_aside(block: Block, text_size: float) -> bool:
+    return isinstance(block, Paragraph) and (block.is_turned or block.style.size < 0.93 * text_size)
 
 
 def _carries_over(paragraph: Paragraph, following: Paragraph) -> bool:
@@ -48,4 +57,4 @@ def _carries_over(paragraph: Paragraph, following: Paragraph) -> bool:
     if first[0].islower():
         return len(last) > 20
     is_full = len(paragraph.lines) > 1 and len(last) > 0.8 * len(paragraph.lines[-2])
-    return is_full and following.opens_column
+    return is_full and following.opens_column and not following.style.bold

@@ -49,30 +49,17 @@ class Span:
     """Its place in the order in which the page is drawn."""
 
 
-@dataclass(slots=True)
 class Line:
     """The spans at one height, from left to right."""
 
-    spans: list[Span]
-    top: float
-    bottom: float
-
-    @property
-    def left(self) -> float:
-        return self.spans[0].left
-
-    @property
-    def right(self) -> float:
-        return self.spans[-1].right
-
-    @property
-    def style(self) -> Style:
-        return self.spans[0].style if len(self.spans) == 1 else main_style(self.spans)
-
-    @property
-    def text(self) -> str:
+    def __init__(self, spans: list[Span]) -> None:
+        self.spans = sorted(spans, key=lambda span: span.left)
+        self.left, self.right = self.spans[0].left, self.spans[-1].right
+        longest = max(spans, key=lambda span: len(span.text)) if spans[1:] else spans[0]
+        self.top, self.bottom = longest.top, longest.bottom
+        self.style = main_style(spans) if spans[1:] else longest.style
         texts = [span.text for span in self.spans]
-        return " ".join(reversed(texts) if texts[1:] and is_right_to_left("".join(texts)) else texts)
+        self.text = " ".join(reversed(texts) if texts[1:] and is_right_to_left("".join(texts)) else texts)
 
 
 @dataclass
@@ -85,23 +72,21 @@ class Page:
 
 
 def lines_of(spans: Iterable[Span]) -> list[Line]:
-    lines: list[Line] = []
+    groups: list[list[Span]] = []
     for span in sorted(spans, key=lambda span: span.top + span.bottom):
-        if lines and is_level(lines[-1], span):
-            line = lines[-1]
-            if len(span.text) > len(line.spans[0].text) and len(line.spans) == 1:  # not a raised mark's height
-                line.top, line.bottom = span.top, span.bottom
-            line.spans.append(span)
+        # A line's highest span may be a raised mark, which does not reach down to the rest.
+        if groups and is_level(max(groups[-1][:2], key=lambda other: len(other.text)), span):
+            groups[-1].append(span)
         else:
-            lines.append(Line([span], span.top, span.bottom))
-    for line in lines:
-        line.spans.sort(key=lambda span: span.left)
-    return lines
+            groups.append([span])
+    return [Line(group) for group in groups]
 
 
 def is_level(one: Word | Span | Line, other: Word | Span) -> bool:
-    shared = min(one.bottom, other.bottom) - max(one.top, other.top)
-    return 2 * shared >= min(one.bottom - one.top, other.bottom - other.top)
+    """Whether the middle of either lies within the height of the other."""
+    return 2 * one.top <= other.top + other.bottom <= 2 * one.bottom or (
+        2 * other.top <= one.top + one.bottom <= 2 * other.bottom
+    )
 
 
 def body_style(pieces: Iterable[Word | Span]) -> Style:

@@ -1,11 +1,11 @@
 """Removes running headers, footers and page numbers."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 
-from openbook.formats.pdf.layout import Line, Page, Style, lines_of
+from openbook.formats.pdf.layout import Line, Page, Span, Style, lines_of
 
 _MARGIN = 0.15
 _OUTER_MARGIN = 0.06
@@ -42,15 +42,24 @@ def remove_running_lines(pages: list[Page], body: Style) -> list[str]:
             running += lines[:count]
         orders = {span.order for line in running for span in line.spans}
         kept = [span for span in page.spans if span.order not in orders]
-        if kept or all(_is_page_number(line, body) for line in running):  # a page's only text is its content
+        if kept or any(_is_page_number(line, body) for line in running):  # a page's only text is its content
             page.spans = kept
             removed.update(dict.fromkeys(line.text for line in running))
+    _remove_side_stamps(pages)
     return list(removed)
+
+
+def _remove_side_stamps(pages: list[Page]) -> None:
+    """Removes a turned line that most pages have beside their text."""
+    counts = Counter(text for page in pages for text in {span.text for spans in page.turned for span in spans})
+    stamps = {text for text, count in counts.items() if count >= max(3, len(pages) / 2)}
+    for page in pages:
+        page.turned = [spans for spans in page.turned if len(spans) > 2 or any(s.text not in stamps for s in spans)]
 
 
 def _margins(page: Page) -> Iterator[tuple[list[Line], list[bool]]]:
     """For the top and the bottom: lines from the edge inwards, and whether white space follows each."""
-    lines = lines_of(page.spans)
+    lines = lines_of(span for span in page.spans if _from_edge(span, page) < 0.25)
     for inwards in (lines[: _MOST_LINES + 1], lines[: -_MOST_LINES - 2 : -1]):
         apart = [_stands_apart(line, following) for line, following in pairwise(inwards)] + [True]
         # TeX leaves so wide a margin that a page number can lie far from the edge.
@@ -64,7 +73,7 @@ def _stands_apart(line: Line, following: Line) -> bool:
     return gap > line.style.size * (2 if is_table else 0.6)
 
 
-def _from_edge(line: Line, page: Page) -> float:
+def _from_edge(line: Line | Span, page: Page) -> float:
     return min(line.top - page.top, page.bottom - line.bottom) / max(page.bottom - page.top, 1)
 
 

@@ -25,6 +25,8 @@ class _Column:
 
 _Cells = dict[int, list[Span]]
 
+_TALLEST_CELL = 8
+
 
 def split_tables(lines: list[Line], body: Style) -> Iterator[Table | list[Line]]:
     """The tables, and the runs of other lines between them."""
@@ -63,12 +65,19 @@ def _end(lines: list[Line], first: int) -> int:
             break
         if len(line.spans) > 1:
             end, last_row = index + 1, line
-        elif not _fits(line, last_row) or index > end + 1 or line.style.size > 1.15 * last_row.style.size:
+        elif not _fits(line, last_row) or index > end + _TALLEST_CELL:
             break
-        elif index == end and gap < 0.6 and (line.left > last_row.spans[0].right or _drawn_after(last_row, line)):
+        elif gap < 0.6 and (line.left > last_row.spans[0].right or _drawn_after(last_row, line)):
             end = index + 1  # a wrapped cell goes on
+        elif not _could_be_cell(line, last_row):
+            break
         widest_gap = max(widest_gap, gap)
     return end
+
+
+def _could_be_cell(line: Line, row: Line) -> bool:
+    """A label or a sparse row, rather than a heading between two tables."""
+    return line.left > row.spans[0].right or line.style.size <= row.style.size
 
 
 def _gap(above: Line, below: Line) -> float:
@@ -85,7 +94,7 @@ def _fits(line: Line, row: Line) -> bool:
 
 
 def _table(lines: list[Line]) -> Table | None:
-    if sum(len(line.spans) > 1 for line in lines) < 2:
+    if len(lines) < 2:
         return None
     columns = _with_headers_merged(_columns(lines), lines)
     if sum(column.filled > 1 for column in columns) < 2:

@@ -6,6 +6,7 @@ Calls into PDFium cost more than all else, so only a word's first and last chara
 import ctypes
 import math
 import re
+import struct
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -22,6 +23,12 @@ _MONOSPACE = re.compile(rb"courier|mono(?!type)|consolas|menlo|monaco|cmtt|sftt|
 _DOWNWARDS = 3
 
 _Box = tuple[float, float, float, float]
+
+# The two calls made for every word, bound again to take plain addresses and keep the GIL, which is far quicker.
+_ADDRESS, _INT = ctypes.c_void_p, ctypes.c_int
+_get_box = ctypes.cast(pdfium.FPDFText_GetLooseCharBox, ctypes.PYFUNCTYPE(_INT, _ADDRESS, _INT, _ADDRESS))
+_get_object = ctypes.cast(pdfium.FPDFText_GetTextObject, ctypes.PYFUNCTYPE(_ADDRESS, _ADDRESS, _INT))
+_unpack_rect = struct.Struct("4f").unpack
 
 
 def words_by_direction(text_page: pypdfium2.PdfTextPage) -> dict[int, list[Word]]:
@@ -42,13 +49,20 @@ def upright(left: float, bottom: float, right: float, top: float, turns: int) ->
     return (-right, -left, bottom, top) if turns == 2 else (-top, -bottom, -right, -left)
 
 
+def _is_vertical(word: str, first: _Box, last: _Box) -> bool:
+    """Vertical Chinese and Japanese stack upright glyphs, and so read like a line turned clockwise."""
+    return first[0] < last[1] and last[0] < first[1] and _HAS_CJK.match(word) is not None
+
+
 class _Glyphs:
     def __init__(self, text_page: pypdfium2.PdfTextPage) -> None:
         self._page = text_page.raw
+        self._page_address = ctypes.cast(self._page, _ADDRESS).value
         self._rect = pdfium.FS_RECTF()
+        self._rect_address = ctypes.addressof(self._rect)
         self._matrix = pdfium.FS_MATRIX()
         self._name = ctypes.create_string_buffer(256)
-        self._objects: dict[bytes, tuple[Style, int]] = {}
+        self._objects: dict[int, tuple[Style, int]] = {}
         self._fonts: dict[bytes, tuple[bool, bool]] = {}
         count = text_page.count_chars()
         self.text: str = text_page.get_text_range() if count else ""
@@ -62,15 +76,12 @@ class _Glyphs:
             start, end = match.span()
             style, turns = self._style(start)
             first, last = self._box(start, turns), self._box(end - 1, turns)
-            if (
-                turns == 0
-                and last[2] - first[2] > style.size / 2 > abs(last[0] - first[0])
-                and _HAS_CJK.match(match[0])
-            ):
+            if turns == 0 and last[2] - first[2] > style.size / 2 and _is_vertical(match[0], first, last):
                 turns = _DOWNWARDS
                 first, last = self._box(start, turns), self._box(end - 1, turns)
             spaced = text[start - 1] not in "\r\n"
-            if abs(last[3] - first[3]) < style.size and 0 <= last[0] - first[0] <= 1.2 * style.size * (end - start):
+            is_level = first[2] < last[3] and last[2] < first[3]
+            if is_level and 0 <= last[0] - first[0] <= 1.2 * style.size * (end - start):
                 yield turns, Word(match[0], first[0], last[1], first[2], first[3], style, spaced)
             else:  # PDFium ran together characters from different places
                 for index in range(start, end):
@@ -79,19 +90,19 @@ class _Glyphs:
     def one_by_one(self) -> Iterator[tuple[int, Word]]:
         """Each glyph as a word. PDFium misplaces the words and spaces of right-to-left text, but not its glyphs."""
         for index, character in enumerate(self.text):
-            if not (character.isspace() and pdfium.FPDFText_IsGenerated(self._page, index)):
-                style, turns = self._style(index)
-                yield turns, Word(character, *self._box(index, turns), style, spaced=False)
+            style, turns = self._style(index)
+            glyph = Word(character, *self._box(index, turns), style, spaced=False)
+            if glyph.left < glyph.right or not character.isspace():  # a space with no width is PDFium's guess
+                yield turns, glyph
 
     def _box(self, index: int, turns: int) -> _Box:
-        rect = self._rect
-        pdfium.FPDFText_GetLooseCharBox(self._page, index, rect)
-        return upright(rect.left, rect.bottom, rect.right, rect.top, turns)
+        _get_box(self._page_address, index, self._rect_address)
+        left, top, right, bottom = _unpack_rect(self._rect)
+        return upright(left, bottom, right, top, turns) if turns else (left, right, -top, -bottom)
 
     def _style(self, index: int) -> tuple[Style, int]:
         """The style and direction of the text object that draws this character."""
-        text_object = pdfium.FPDFText_GetTextObject(self._page, index)
-        address = bytes(text_object)
+        address = _get_object(self._page_address, index)
         if address not in self._objects:
             matrix = self._matrix
             pdfium.FPDFText_GetMatrix(self._page, index, matrix)
@@ -100,12 +111,12 @@ class _Glyphs:
             if size < 2:  # bitmap fonts keep their scale to themselves
                 _, _, top, bottom = self._box(index, turns)
                 size = max(bottom - top, size, 1)
-            self._objects[address] = Style(round(size * 2) / 2, *self._font(text_object)), turns
+            self._objects[address] = Style(round(size * 2) / 2, *self._font(index)), turns
         return self._objects[address]
 
-    def _font(self, text_object: pdfium.FPDF_PAGEOBJECT) -> tuple[bool, bool]:
+    def _font(self, index: int) -> tuple[bool, bool]:
         """Whether it is bold, and whether it is monospace. Names are more reliable than weights and flags."""
-        font = pdfium.FPDFTextObj_GetFont(text_object)
+        font = pdfium.FPDFTextObj_GetFont(pdfium.FPDFText_GetTextObject(self._page, index))
         address = bytes(font)
         if address not in self._fonts:
             self._name.value = b""

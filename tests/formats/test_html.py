@@ -1,0 +1,77 @@
+import pytest
+
+
+@pytest.fixture
+def markdown(read_as):
+    return lambda html: read_as("a.html", html).text
+
+
+def test_blocks(markdown):
+    html = """<h2>Set<em>up</em></h2><p>One
+        &amp; two<br>10<sup>2</sup></p><p># not a heading</p>
+        <ol start=3><li><p>First</p><ul><li>Inner</ul><li>Second</ol>
+        <pre><code class="language-py">if a:\n    b()</code></pre>"""
+    assert markdown(html).split("\n\n") == [
+        "## Setup",
+        "One & two\n10^2",
+        "\\# not a heading",
+        "3. First\n   - Inner\n4. Second",
+        "```py\nif a:\n    b()\n```",
+    ]
+
+
+def test_site_furniture_is_left_out(markdown):
+    html = """<a href="#main">Skip to content</a><nav>Home</nav><script>x()</script><style>p {}</style>
+        <div class="sidebar"><a href="a">News</a> <a href="b">Jobs</a></div><div class="cookie-banner">Accept</div>
+        <main><header><h1>Lunch</h1><a href="de">Deutsch</a> <a href="fr">Français</a></header>
+        <div class="menu">Soup</div><p hidden>Secret</p><div class="tab-pane" hidden>Salad</div></main>
+        <footer>Copyright</footer>"""
+    assert markdown(html) == "# Lunch\n\nSoup\n\nSalad"
+
+
+def test_an_unclosed_menu_does_not_take_the_page(markdown):
+    assert "Real text." in markdown("<p>Logo</p><nav><a href=a>Home</a><p>" + "Real text. " * 100)
+
+
+def test_merged_cells_are_repeated(markdown):
+    html = """<table><caption>Rates</caption>
+        <tr><th rowspan=2>City<th colspan=2>Limit<tr><th>Hotel<th>Meals
+        <tr><td rowspan=2>Oslo<td>200<td>a|b<tr><td colspan=2><p>Ask</p><p>HR</p></table>"""
+    assert markdown(html).splitlines() == [
+        "Rates",
+        "",
+        "| City | Limit Hotel | Limit Meals |",
+        "| --- | --- | --- |",
+        "| Oslo | 200 | a\\|b |",
+        "| Oslo | Ask HR | Ask HR |",
+    ]
+
+
+def test_layout_tables_are_unwrapped(markdown):
+    html = "<table><tr><td>Side<td><h1>Title</h1><table><tr><td>a<td>b<tr><td>1<td>2</table></table>"
+    assert markdown(html) == "Side\n\n# Title\n\n| a | b |\n| --- | --- |\n| 1 | 2 |"
+
+
+def test_huge_spans_stay_small(markdown):
+    assert len(markdown("<table><tr><td colspan=999999999 rowspan=999999999>a<td>b<tr><td>c</table>")) < 100
+
+
+@pytest.mark.parametrize("opening", ["<div>", "<b>", "<ul><li>", "<table><tr><td>"])
+def test_deep_nesting(markdown, opening):
+    assert markdown(opening * 3000 + "Deep").endswith("Deep")
+
+
+def test_title_and_date(read_as):
+    head = '<title> The\nTitle </title><meta property="article:published_time" content="2025-04-02T10:00:00Z">'
+    document = read_as("a.html", f"{head}<h1>Other</h1>")
+    assert (document.title, document.metadata["date"]) == ("The Title", "2025-04-02")
+    assert read_as("a.html", "<title>Untitled</title><h1>Other</h1>").title == "Other"
+
+
+@pytest.mark.parametrize("encoding", ["koi8-r", "utf-8"])
+def test_the_declared_charset_counts_unless_it_is_wrong(markdown, encoding):
+    assert markdown('<meta charset="koi8-r"><p>Да</p>'.encode(encoding)) == "Да"
+
+
+def test_xhtml_with_a_self_closed_script(markdown):
+    assert markdown('<html><head><script src="a.js"/></head><body><p>Text</p></body></html>') == "Text"

@@ -1,0 +1,100 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from openbook.errors import ReadError, UnsupportedFileError
+from openbook.formats import read, version
+
+FRENCH = "Le café de la gare est fermé à Noël, mais la crème brûlée coûte 5 € et “reste” très appréciée.\n"
+RUSSIAN = "Каждый сотрудник имеет право на ежегодный оплачиваемый отпуск продолжительностью четыре недели.\n"
+JAPANESE = "すべての従業員は、毎年二十日間の有給休暇を取得することができます。申請は上司に提出してください。\n"
+
+
+def test_plain_text_stays_as_written(tmp_path):
+    path = tmp_path / "Cafe\u0301 notes.v2.TXT"
+    path.write_bytes(b"One  line\r\n\r\n\tand another\rend")
+    os.utime(path, (0, 86_400))
+    document = read(path)
+    assert (document.id, document.title) == ("Café notes.v2.TXT", "Café notes.v2")
+    assert document.text == "One  line\n\n\tand another\nend"
+    assert document.metadata == {"type": "txt", "modified": "1970-01-02T00:00:00+00:00"}
+    assert document.page_at(0) is None
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        *((FRENCH, name) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")),
+        *((RUSSIAN, name) for name in ("cp866", "cp1251", "utf-16-le")),
+        *((JAPANESE, name) for name in ("shift_jis", "utf-16-le")),
+    ],
+)
+def test_encodings(read_as, text, encoding):
+    assert read_as("a.txt", text.encode(encoding)).text == text
+
+
+def test_a_stray_byte_does_not_garble_utf8(read_as):
+    document = read_as("a.txt", RUSSIAN.encode() + b"\xff")
+    assert document.text.startswith(RUSSIAN)
+    assert "UTF-8" in document.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("line", "date"),
+    [
+        ("Effective date: 1 March 2026", "2026-03-01"),
+        ("**Last updated:** March 3rd, 2025", "2025-03-03"),
+        ("Owner: HR | Revised 2024-11-05", "2024-11-05"),
+        ("| Effective from | 25/12/2024 |", "2024-12-25"),
+        ("Created: 2020-01-01\nUpdated: 2021-01-01", "2021-01-01"),
+        ("Stand: 3. März 2024", "2024-03-03"),
+        ("Date: 01/02/2024", None),
+        ("Date: 31 February 2024", None),
+        ("Due date: 1 March 2026", None),
+        ("The office was updated on 1 March 2026.", None),
+    ],
+)
+def test_stated_date(read_as, line, date):
+    assert read_as("a.txt", f"Policy\n\n{line}\n\nText.").metadata.get("date") == date
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.txt", b""),
+        ("a.pdf", b""),
+        ("a.md", b" \n\n"),
+        ("a.txt", bytes(range(256)) * 8),
+        ("a.txt", b"\0" * 500),
+        ("a.md", b"PK\x03\x04 an archive"),
+        ("a.html", b"<script>draw()</script>"),
+        ("a.xyz", b"text"),
+    ],
+)
+def test_files_with_nothing_to_read(read_as, name, content):
+    with pytest.raises(UnsupportedFileError, match=name):
+        read_as(name, content)
+
+
+@pytest.mark.parametrize("name", ["missing.txt", "", "nul\0.txt"])
+def test_paths_that_cannot_be_opened(tmp_path, name):
+    with pytest.raises(ReadError) as caught:
+        read(tmp_path / name)
+    assert caught.type is ReadError
+
+
+@pytest.mark.parametrize("name", ["page.txt", "page.pdf", "page"])
+def test_content_outranks_the_extension(read_as, name):
+    assert read_as(name, "<!DOCTYPE html><html><h1>Hello</h1></html>").text == "# Hello"
+
+
+def test_version_goes_by_name_alone():
+    assert version("missing/a.PDF") == version("b.pdf") != version("b.md")
+    assert version("a.xyz") is version("folder.md/pdf") is None
+
+
+def test_parsers_are_imported_on_use():
+    code = "import sys, openbook.formats; assert not {'pypdfium2', 'selectolax', 'chardet', 'yaml'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
