@@ -91,6 +91,8 @@ class Passage:
     """From 0 to 1, comparable across searches."""
     table_header: str = ""
     """The header row, when the passage starts inside a table."""
+    page_starts: list[int] = field(default_factory=list)
+    """The offsets in the document at which further pages start within the passage."""
 
 
 class Passages(list[Passage]):
@@ -159,3 +161,30 @@ class Answer:
     verification: Verification | None = None
     usage: Usage = field(default_factory=Usage)
     trace: Trace = field(default_factory=Trace)
+
+
+@dataclass
+class SourceStatus:
+    name: str
+    kind: str
+    path: str | None
+    documents: int
+    allow: dict[str, list[str]]
+    """The groups that were given for each path."""
+    last_sync: str | None
+    failed: list[Problem]
+    skipped: list[Problem]
+
+
+@dataclass
+class Status:
+    """What a knowledge base holds. Each of `settings` has a `value`, and the `origin` that it came from."""
+
+    location: str
+    documents: int
+    chunks: int
+    pending: int
+    embedder: dict[str, str | int]
+    warnings: list[str]
+    sources: list[SourceStatus]
+    settings: dict[str, dict[str, Value | None]]

@@ -1,0 +1,47 @@
+# Needs only Python 3.11 or later. Everything is installed into .venv.
+
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+Q ?= How many days of annual leave do I get?
+
+.PHONY: ask test lint format docs constraints
+# Through the environment, so that quotes in a question never reach the shell.
+ask: export QUESTION := $(value Q)
+
+ask: .venv/core.installed
+	@$(BIN)/openbook ask --kb .venv/handbook -- "$$QUESTION" examples/handbook
+
+test: lint
+	$(BIN)/pytest $(PYTEST_FLAGS)
+
+lint: .venv/dev.installed
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/dev.installed
+	$(BIN)/ruff format
+	$(BIN)/ruff check --fix
+
+docs: .venv/dev.installed
+	$(BIN)/python docs/generate.py
+
+constraints:
+	$(PYTHON) -m venv --clear .tools/pins
+	.tools/pins/bin/python -m pip install --quiet ".[dev]"
+	.tools/pins/bin/python -m pip freeze --exclude openbook > constraints.txt
+
+.venv/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Openbook needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/core.installed: .venv/pyvenv.cfg pyproject.toml constraints.txt
+	@echo "Installing Openbook into .venv" >&2
+	@$(INSTALL) --editable .
+	@touch $@
+
+.venv/dev.installed: .venv/pyvenv.cfg pyproject.toml constraints.txt
+	$(INSTALL) --editable ".[dev]"
+	@touch $@ .venv/core.installed

@@ -1,0 +1,1 @@
+"""Online: refuse, or answer from the passages with citations."""

@@ -1,0 +1,123 @@
+"""Checks what callers hand in, before anything is changed."""
+
+import datetime
+import math
+import os
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from openbook.errors import InputError
+from openbook.records import Rule
+from openbook.types import Document, Message, Metadata, Value
+
+MAX_QUESTION_CHARS = 8000
+MAX_ID_CHARS = 4096
+MAX_GROUPS = 5000
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def checked_question(question: object) -> str:
+    if not isinstance(question, str):
+        raise InputError(f"The question must be a string, not {type(question).__name__}.")
+    if not question.strip():
+        raise InputError("The question is empty. Type what you want to know.")
+    if len(question) > MAX_QUESTION_CHARS:
+        raise InputError(f"The question has {len(question):,} characters. Shorten it to {MAX_QUESTION_CHARS:,}.")
+    return _UNSTORABLE.sub(" ", question).strip()
+
+
+def checked_history(history: object) -> list[Message]:
+    turns = [] if history is None else history
+    if not isinstance(turns, list | tuple) or not all(map(_is_turn, turns)):
+        raise InputError('`history` must be a list of {"role": "user" or "assistant", "content": "…"}.')
+    # A chat client's own system prompt is no part of the conversation.
+    spoken = [turn for turn in turns if turn["role"] != "system"]
+    return [{"role": turn["role"], "content": _UNSTORABLE.sub(" ", turn["content"])} for turn in spoken]
+
+
+def _is_turn(turn: object) -> bool:
+    roles = ("user", "assistant", "system")
+    return isinstance(turn, Mapping) and turn.get("role") in roles and isinstance(turn.get("content"), str)
+
+
+def checked_groups(groups: object, name: str) -> list[str]:
+    if isinstance(groups, str):
+        raise InputError(f"`{name}` must be a list of groups, not a string. Write {name}=[{groups!r}].")
+    if not isinstance(groups, list | tuple | set | frozenset) or len(groups) > MAX_GROUPS:
+        meaning = "everyone" if name == "allow" else "public documents only"
+        raise InputError(f"`{name}` must be a list of up to {MAX_GROUPS:,} groups. An empty list means {meaning}.")
+    for group in groups:
+        if not isinstance(group, str) or not group.strip() or _UNSTORABLE.search(group):
+            raise InputError(f"`{name}` holds {group!r}, which is no group's name. Give each group as text.")
+    return sorted({unicodedata.normalize("NFC", group) for group in groups})
+
+
+def checked_path(path: str | os.PathLike[str]) -> Path:
+    if not os.fspath(path):  # an unset shell variable must not index the working directory
+        raise InputError("The path is empty. Name a folder or a file.")
+    return Path(path)
+
+
+def checked_rule(allow: object, metadata: object, include: object, exclude: object) -> Rule:
+    return Rule(
+        allow=None if allow is None else checked_groups(allow, "allow"),
+        metadata=None if metadata is None else checked_metadata(metadata, "this sync"),
+        include=None if include is None else _patterns(include, "include"),
+        exclude=None if exclude is None else _patterns(exclude, "exclude"),
+    )
+
+
+def _patterns(patterns: object, name: str) -> list[str]:
+    listed = [patterns] if isinstance(patterns, str) else patterns
+    if not isinstance(listed, list | tuple) or not all(isinstance(pattern, str) for pattern in listed):
+        raise InputError(f'`{name}` must be a list of patterns, such as ["*.pdf", "drafts/"].')
+    return [pattern for pattern in listed if pattern.strip()]
+
+
+def checked_metadata(metadata: object, owner: str) -> Metadata:
+    if not isinstance(metadata, Mapping):
+        raise InputError(f"The metadata of {owner} must be a dictionary, not {type(metadata).__name__}.")
+    for key in metadata:
+        if not isinstance(key, str) or not key or key.startswith("$") or key == "doc_id":
+            raise InputError(f"{key!r} cannot be a metadata key of {owner}, as filters could not name it. Rename it.")
+    return {key: _value(value, key, owner) for key, value in metadata.items()}
+
+
+def _value(value: object, key: str, owner: str) -> Value:
+    if isinstance(value, datetime.date):
+        return value.isoformat()
+    if isinstance(value, str | int) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
+        return list(value)
+    raise InputError(
+        f"The metadata {key!r} of {owner} is {value!r:.60}. Use a string, number, boolean or list of strings."
+    )
+
+
+def checked_name(name: object, what: str, *, forbidden: str = "\0") -> str:
+    if not isinstance(name, str) or not name.strip() or len(name) > MAX_ID_CHARS or _UNSTORABLE.search(name):
+        raise InputError(f"{name!r:.60} cannot be {what}. Use text of 1 to {MAX_ID_CHARS:,} characters.")
+    if forbidden in name:
+        raise InputError(f"{name!r} cannot be {what}. Leave out the {forbidden}.")
+    return name
+
+
+def checked_document(document: object) -> Document:
+    if not isinstance(document, Document):
+        raise InputError(f"Expected a Document, and got {document!r:.60}. Write Document(id=…, text=…).")
+    owner = f"document {checked_name(document.id, 'an id')!r}"
+    if not isinstance(document.text, str) or not isinstance(document.title or "", str):
+        raise InputError(f"The text and title of {owner} must be strings. Decode bytes first, or use `read`.")
+    if not all(isinstance(start, int) for start in document.pages) or list(document.pages) != sorted(document.pages):
+        raise InputError(f"The pages of {owner} must be offsets in rising order.")
+    return replace(
+        document,
+        title=document.title or "",
+        metadata=checked_metadata(document.metadata or {}, owner),
+        allow=None if document.allow is None else checked_groups(document.allow, "allow"),
+        pages=list(document.pages),
+    )

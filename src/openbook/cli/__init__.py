@@ -1,0 +1,54 @@
+"""The `openbook` command: parse, call, show. Nothing heavy is imported until a command runs."""
+
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from openbook.cli.parser import build_parser
+from openbook.errors import OpenbookError
+
+DONE, NOT_ALL_WELL, ERROR, INTERRUPTED = 0, 1, 2, 130
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # a terminal that lacks a character must not end the run
+    logging.basicConfig(format="%(message)s", handlers=[_StderrHandler()])
+    try:
+        args = build_parser().parse_args(argv)
+        module, _, function = args.handler.partition(".")
+        is_well = getattr(import_module(f"openbook.cli.{module}"), function)(args)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as in `openbook list | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return DONE
+    except KeyboardInterrupt:
+        print("\nStopped. What was done is kept, and the same command goes on from there.", file=sys.stderr)
+        return INTERRUPTED
+    except Exception as error:
+        if os.environ.get("OPENBOOK_DEBUG"):
+            raise
+        print(f"openbook: {_told(error)}", file=sys.stderr)
+        return ERROR
+    return DONE if is_well else NOT_ALL_WELL
+
+
+def _told(error: Exception) -> str:
+    from openbook.cli.terminal import printable
+
+    if isinstance(error, OpenbookError):
+        return printable(str(error))
+    if isinstance(error, OSError):
+        return printable(f"{error}. Check the path, its permissions and the disk's free space.")
+    return printable(f"unexpected {error!r:.300}. Please report this; OPENBOOK_DEBUG=1 shows where it happened.")
+
+
+class _StderrHandler(logging.Handler):
+    """Looks stderr up each time, since a progress bar replaces it to keep messages above itself."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr)

@@ -1,0 +1,101 @@
+"""The commands that change a knowledge base. Each returns whether all went well."""
+
+from argparse import Namespace
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import fields
+
+from openbook.cli import options
+from openbook.cli.terminal import counted, say, say_json, shown_progress, tell
+from openbook.errors import InputError
+from openbook.knowledge_base import KnowledgeBase
+from openbook.settings import RECORDED
+from openbook.types import Problem, Report
+
+_NAMES_SHOWN = 5
+
+
+def index(args: Namespace) -> bool:
+    with options.open_knowledge_base(args) as kb:
+        report = sync_paths(kb, args)
+    if args.json:
+        say_json(report)
+    else:
+        say(summary(report))
+    return not report.failed
+
+
+def remove(args: Namespace) -> bool:
+    if not args.ids and args.source is None:
+        raise InputError("Name the ids to remove, or --source NAME. `openbook list` and `status` show them.")
+    with options.open_knowledge_base(args) as kb:
+        kb._require_knowledge_base()
+        report = kb.remove(args.ids, source=args.source)
+    _tell_problems(report)
+    if args.json:
+        say_json(report)
+    else:
+        say(f"Removed {counted(len(report.removed), 'document')}.")
+    return not report.skipped
+
+
+def check(args: Namespace) -> bool:
+    with options.open_knowledge_base(args) as kb:
+        repairs = kb.check(rebuild=args.rebuild)
+    if args.json:
+        say_json({"ok": True, "repaired": repairs})
+    else:
+        say("\n".join([*repairs, "The search indexes match the documents."]))
+    return True
+
+
+def reindex(args: Namespace) -> bool:
+    settings = options.settings(args)
+    with KnowledgeBase._unchecked(options.location(args), **settings) as kb, shown_progress() as progress:
+        report = kb.reindex(progress=progress, **{key: settings[key] for key in RECORDED})
+    _tell_problems(report)
+    if args.json:
+        say_json(report)
+    else:
+        say(f"Reindexed {counted(len(report.updated), 'document')}, and embedded {counted(report.embedded, 'chunk')}.")
+    return True
+
+
+def sync_paths(kb: KnowledgeBase, args: Namespace) -> Report:
+    if args.name and len(args.paths) > 1:
+        raise InputError("--name names one source. Give one path with it.")
+    total = Report()
+    with shown_progress() as progress:
+        for path in args.paths or [None]:
+            report = kb.sync(path, progress=progress, **options.sync_options(args))
+            _tell_problems(report)
+            for field in fields(Report):
+                setattr(total, field.name, getattr(total, field.name) + getattr(report, field.name))
+    return total
+
+
+def summary(report: Report) -> str:
+    counts = {
+        name: len(getattr(report, name)) for name in ("added", "updated", "removed", "unchanged", "failed", "skipped")
+    }
+    return (", ".join(f"{count:,} {name}" for name, count in counts.items() if count) or "No files found") + "."
+
+
+def problem_lines(label: str, problems: Sequence[Problem]) -> list[str]:
+    """One line for each reason, since a shared drive may hold thousands of pictures."""
+    by_reason = defaultdict(list)
+    for problem in problems:
+        by_reason[problem.reason].append(problem.path)
+    lines = []
+    for reason, paths in by_reason.items():
+        if len(paths) <= _NAMES_SHOWN:
+            lines += [f"{label}: {path} {reason}" for path in paths]
+        else:
+            lines.append(f"{label}: {paths[0]} {reason} (and {len(paths) - 1:,} more: --json lists them)")
+    return lines
+
+
+def _tell_problems(report: Report) -> None:
+    failures = [f"Failed: {problem.path} {problem.reason}" for problem in report.failed]
+    for line in [*problem_lines("Skipped", report.skipped), *failures, *(f"Warning: {w}" for w in report.warnings)]:
+        tell(line)

@@ -1,0 +1,64 @@
+"""The commands that show what a knowledge base holds."""
+
+from argparse import Namespace
+
+from openbook.cli import options
+from openbook.cli.indexing import problem_lines
+from openbook.cli.terminal import counted, say, say_json, say_table, tell
+from openbook.errors import InputError
+from openbook.knowledge_base import KnowledgeBase
+from openbook.types import Status
+
+
+def list_documents(args: Namespace) -> bool:
+    with options.open_knowledge_base(args) as kb:
+        ids = options.view(kb, args).ids(where=options.where(args))
+    if args.json:
+        say_json(ids)
+    elif ids:
+        say("\n".join(ids))
+    else:
+        tell("No documents.")
+    return True
+
+
+def show(args: Namespace) -> bool:
+    with options.open_knowledge_base(args) as kb:
+        kb._require_knowledge_base()
+        document = options.view(kb, args).get(args.id)
+    if document is None:
+        raise InputError(f"There is no document {args.id!r}. `openbook list` shows the ids.")
+    if args.json:
+        say_json(document)
+        return True
+    for key, value in [("title", document.title), ("allow", document.allow or "everyone"), *document.metadata.items()]:
+        say((f"{key}: {', '.join(value) if isinstance(value, list) else value}", "dim"))
+    say(f"\n{document.text.rstrip()}")
+    return True
+
+
+def status(args: Namespace) -> bool:
+    with KnowledgeBase._unchecked(options.location(args), **options.settings(args)) as kb:
+        found = options.view(kb, args)._status()
+    if args.json:
+        say_json(found)
+    else:
+        _say_status(found)
+    return True
+
+
+def _say_status(status: Status) -> None:
+    say((status.location, "bold"))
+    say(f"{counted(status.documents, 'document')}, {counted(status.chunks, 'chunk')}, {status.pending:,} pending")
+    for warning in status.warnings:
+        say((warning, "yellow"))
+    for source in status.sources:
+        say("\n", (source.name, "bold"), f"  {source.path or source.kind}")
+        say(f"  {counted(source.documents, 'document')}, last synced {source.last_sync or 'never'}")
+        for path, groups in source.allow.items():
+            say(f"  {path} is for {', '.join(groups) or 'everyone'}")
+        for line in problem_lines("Failed", source.failed) + problem_lines("Skipped", source.skipped):
+            say(f"  {line}")
+    say()
+    rows = [(key, "" if s["value"] is None else s["value"], s["origin"]) for key, s in status.settings.items()]
+    say_table(("setting", "value", "from"), rows)

@@ -1,0 +1,130 @@
+"""The commands and their flags. docs/commands.md is generated from these."""
+
+import argparse
+from typing import Any, NoReturn
+
+from openbook import __version__
+from openbook.errors import InputError
+from openbook.settings import FIELDS
+
+
+class Parser(argparse.ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(allow_abbrev=False, **options)  # an abbreviation would break when a flag is added
+        self.commands: dict[str, Parser] = {}
+        self._is_intermixing = False
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        """Lets flags stand between a question and its paths."""
+        if self.commands or self._is_intermixing or "--" in args:
+            return super().parse_known_args(args, namespace)
+        self._is_intermixing = True
+        try:
+            return self.parse_known_intermixed_args(args, namespace)
+        finally:
+            self._is_intermixing = False
+
+
+def build_parser() -> Parser:
+    parser = Parser(
+        prog="openbook",
+        description="Answers questions from your own documents, cites the exact text, and says when it doesn't know.",
+        epilog='Start with: openbook ask "How much leave do I get?" path/to/documents',
+    )
+    parser.add_argument("--version", action="version", version=f"openbook {__version__}")
+    parser.add_argument("--kb", help=argparse.SUPPRESS)
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def command(name: str, handler: str, summary: str, usage: str = "") -> Parser:
+        added = subparsers.add_parser(name, help=summary, description=summary, usage=f"%(prog)s {usage}[options]")
+        added.set_defaults(handler=handler)
+        parser.commands[name] = added
+        return added
+
+    _index_flags(command("index", "indexing.index", "Sync folders and files; with none, every source.", "[PATH...] "))
+    _ask_flags(command("ask", "asking.ask", "Answer a question, with citations.", "QUESTION [PATH...] "))
+    _search_flags(command("search", "asking.search", "Find the passages that best match a query.", "QUERY "))
+    _filter_flags(command("list", "inspecting.list_documents", "List the documents' ids."))
+    _show_flags(command("show", "inspecting.show", "Print a document as it was read.", "ID "))
+    _remove_flags(command("remove", "indexing.remove", "Remove documents, or a whole source.", "[ID...] "))
+    _group_flag(command("status", "inspecting.status", "Show counts, sources, and where each setting came from."))
+    check = command("check", "indexing.check", "Compare the search indexes with the documents, and repair them.")
+    check.add_argument("--rebuild", action="store_true", help="Build them again even if they look right.")
+    command("reindex", "indexing.reindex", "Change the embedder or the chunking, from the stored text.")
+    for added in parser.commands.values():
+        _common_flags(added)
+    return parser
+
+
+def _common_flags(parser: Parser) -> None:
+    parser.add_argument(
+        "--kb",
+        metavar="LOCATION",
+        default=argparse.SUPPRESS,
+        help="The knowledge base. By default OPENBOOK_KB, or the nearest .openbook here or above.",
+    )
+    parser.add_argument("--json", action="store_true", help="Print the result as JSON.")
+    group = parser.add_argument_group("settings")
+    for name, setting in FIELDS.items():
+        flags, about = [f"--{name.replace('_', '-')}", *(["-k"] if name == "k" else [])], setting.metadata
+        help_text = about["help"] + ("" if setting.default is None else f" Default: {setting.default}.")
+        if about["kind"] is bool:
+            group.add_argument(*flags, action=argparse.BooleanOptionalAction, help=help_text)
+        else:
+            shape = "MODEL" if "method" in about else "TEXT" if about["kind"] is str else "N"
+            group.add_argument(*flags, metavar="|".join(about.get("choices", [shape])), help=help_text)
+
+
+def _index_flags(parser: Parser) -> None:
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="Folders or files to sync.")
+    parser.add_argument("--name", help="The source's name, which starts its ids. Also points a source at a new path.")
+    access = parser.add_mutually_exclusive_group()
+    access.add_argument("--allow", action="append", metavar="GROUP", help="Only this group may see them. Repeatable.")
+    access.add_argument("--public", action="store_true", help="Everyone may see them.")
+    parser.add_argument("--metadata", action="append", metavar="KEY=VALUE", help="Metadata for them. Repeatable.")
+    parser.add_argument("--include", action="append", metavar="PATTERN", help="Only files that match. Repeatable.")
+    parser.add_argument("--exclude", action="append", metavar="PATTERN", help="No files that match. Repeatable.")
+    parser.add_argument("--base-url", metavar="URL", help="Where the folder is on the web, for citations' links.")
+    parser.add_argument("--force", action="store_true", help="Go on even if most of a source would be removed.")
+
+
+def _ask_flags(parser: Parser) -> None:
+    parser.add_argument("question", metavar="QUESTION", help="What you want to know.")
+    _index_flags(parser)
+    _explain_flags(parser)
+
+
+def _search_flags(parser: Parser) -> None:
+    parser.add_argument("query", metavar="QUERY", help="Any text.")
+    _explain_flags(parser)
+
+
+def _explain_flags(parser: Parser) -> None:
+    _filter_flags(parser)
+    parser.add_argument("--explain", action="store_true", help="Show each stage's ranks and times.")
+
+
+def _show_flags(parser: Parser) -> None:
+    parser.add_argument("id", metavar="ID", help="A document's id.")
+    _group_flag(parser)
+
+
+def _remove_flags(parser: Parser) -> None:
+    parser.add_argument("ids", nargs="*", metavar="ID", help="Documents' ids.")
+    parser.add_argument("--source", metavar="NAME", help="Remove this source, its documents and its permissions.")
+
+
+def _filter_flags(parser: Parser) -> None:
+    parser.add_argument(
+        "--where", action="append", metavar="FILTER", help="""KEY=VALUE, or JSON such as '{"year": {"$gte": 2025}}'."""
+    )
+    _group_flag(parser)
+
+
+def _group_flag(parser: Parser) -> None:
+    parser.add_argument(
+        "--as", dest="groups", action="append", metavar="GROUP", help="See only what this group may. Repeatable."
+    )

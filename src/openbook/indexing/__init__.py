@@ -1,0 +1,1 @@
+"""Offline: find files, read, chunk, embed, store."""

@@ -1,0 +1,168 @@
+"""Cuts a document at headings, paragraphs and sentences into chunks that fit the embedder's window."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, dataclass
+from pathlib import PurePosixPath
+
+from openbook.protocols import Embedder
+from openbook.records import Chunk, Recipe, Space
+from openbook.text.outline import Block, Range, outline, trim
+from openbook.text.prose import lead_of
+from openbook.text.sentences import statements
+from openbook.text.words import well_formed
+from openbook.types import Document
+
+_CHARS_PER_TOKEN = 12  # a tokenizer may take any run of letters or spaces as one token, so length has its own bound
+_LONGEST_SHOWN_LIST = 6000
+_FULL_ENOUGH = 0.7
+
+
+@dataclass(frozen=True)
+class _Piece:
+    """A sentence, row or line, or part of a very long one. Chunks are cut between pieces."""
+
+    start: int
+    end: int
+    tokens: int
+    block: Block
+
+
+def embedded_text(context: str, text: str) -> str:
+    return well_formed(f"{context}\n{text}" if context else text)
+
+
+def chunk_document(document: Document, recipe: Recipe, embedder: Embedder) -> list[Chunk]:
+    cutter = _Cutter(document, recipe, embedder)
+    return [chunk for heading, blocks in _sections(document.text) for chunk in cutter.cut(heading, blocks)]
+
+
+def _sections(text: str) -> Iterator[tuple[str, list[Block]]]:
+    """Each heading path with its blocks. A heading with no text of its own goes with the next section."""
+    path: list[Block] = []
+    blocks: list[Block] = []
+    for block in outline(text):
+        if block.kind == "heading":
+            if blocks and blocks[-1].kind != "heading":
+                yield " > ".join(heading.label for heading in path), blocks
+                blocks = []
+            path = [*(heading for heading in path if heading.level < block.level), block]
+        blocks.append(block)
+    if blocks:
+        yield " > ".join(heading.label for heading in path), blocks
+
+
+class _Cutter:
+    def __init__(self, document: Document, recipe: Recipe, embedder: Embedder) -> None:
+        self.text, self.recipe, self.embedder = document.text, recipe, embedder
+        # A title that is only the file's name stays out of the vector, so that renaming a file embeds nothing.
+        is_file_name = "type" in document.metadata and document.title == PurePosixPath(document.id).stem
+        self.title = "" if is_file_name else document.title
+
+    def cut(self, heading: str, blocks: list[Block]) -> Iterator[Chunk]:
+        lead = self._shortened(lead_of(self.title, heading))
+        headers = {block.label: self._shortened(block.label) for block in blocks if block.kind == "table"}
+        lead_tokens, *header_tokens = self.embedder.count_tokens([lead, "", *headers.values()])
+        budget = min(self.recipe.chunk_tokens, self.embedder.window - lead_tokens - max(header_tokens))
+        ranges = [(found, block) for block in blocks for found in statements(self.text, block)]
+        for pieces in _pack(self._pieces(ranges, budget), budget, min(self.recipe.chunk_overlap, budget // 2)):
+            first, last = pieces[0], pieces[-1]
+            header = first.block.label if first.block.kind == "table" and first.start > first.block.start else ""
+            context = "\n".join(part for part in (lead, headers.get(header)) if part)
+            shown = _list_range(first.block, first.start)[0], _list_range(last.block, last.end)[1]
+            for start, end in self._within_window(context, first.start, last.end):
+                key = _vector_key(self.recipe.space, embedded_text(context, self.text[start:end]))
+                yield Chunk(start, end, *shown, well_formed(heading), well_formed(header), context, key)
+
+    def _pieces(self, ranges: Sequence[tuple[Range, Block]], budget: int) -> list[_Piece]:
+        longest = budget * _CHARS_PER_TOKEN
+        counts = self.embedder.count_tokens(
+            [self.text[start : min(end, start + longest)] for (start, end), _ in ranges]
+        )
+        pieces = []
+        for ((start, end), block), tokens in zip(ranges, counts, strict=True):
+            if (tokens <= budget and end - start <= longest) or end - start == 1:
+                pieces.append(_Piece(start, end, tokens, block))
+            else:
+                size = min(end - start, longest) * min(budget, tokens or budget) // (3 * max(tokens, budget // 3, 1))
+                pieces += self._pieces([(part, block) for part in _slices(self.text, start, end, size)], budget)
+        return pieces
+
+    def _within_window(self, context: str, start: int, end: int) -> Iterator[Range]:
+        """Pieces can count for more together than apart, so the whole is counted again."""
+        [tokens] = self.embedder.count_tokens([embedded_text(context, self.text[start:end])])
+        if tokens <= self.embedder.window or end - start == 1:
+            yield start, end
+        else:
+            for part in _slices(self.text, start, end, (end - start) * 2 // 3):
+                yield from self._within_window(context, *part)
+
+    def _shortened(self, label: str) -> str:
+        """A title or header may take a quarter of the window. The document's own copy of it is embedded whole."""
+        room = self.embedder.window // 4
+        label = well_formed(label[: room * _CHARS_PER_TOKEN])
+        while label and self.embedder.count_tokens([label])[0] > room:
+            label = label[: len(label) * 4 // 5]
+        return label
+
+
+def _vector_key(space: Space, text: str) -> bytes:
+    return hashlib.blake2b(ascii((astuple(space), text)).encode(), digest_size=16).digest() if space.dimension else b""
+
+
+def _slices(text: str, start: int, end: int, size: int) -> Iterator[Range]:
+    """Ranges of at most this size, cut between words where there are any."""
+    size = max(1, size)
+    while start < end:
+        space = text.rfind(" ", start + size // 2 + 1, start + size + 1)
+        cut = end if end - start <= size else space if space > start else start + size
+        first, last = trim(text, start, cut)
+        if first < last:
+            yield first, last
+        start = cut
+
+
+def _pack(pieces: list[_Piece], budget: int, overlap: int) -> Iterator[list[_Piece]]:
+    first = fresh = 0
+    while fresh < len(pieces):
+        limit = _reach(pieces, first, budget)
+        if limit <= fresh:  # the overlap leaves no room for the next piece
+            first += 1
+            continue
+        fresh = limit if limit == len(pieces) else _best_cut(pieces, first, fresh, limit, budget)
+        yield pieces[first:fresh]
+        earliest, first, repeated = first + 1, fresh, 0
+        while first > earliest and pieces[first - 1].block.kind in ("paragraph", "list"):
+            repeated += pieces[first - 1].tokens
+            if repeated > overlap or not overlap:
+                break
+            first -= 1
+
+
+def _reach(pieces: list[_Piece], first: int, budget: int) -> int:
+    """The index past the last piece that fits in a chunk which starts at `first`."""
+    limit, tokens = first + 1, pieces[first].tokens
+    while limit < len(pieces):
+        tokens += pieces[limit].tokens
+        if tokens > budget or pieces[limit].end - pieces[first].start > budget * _CHARS_PER_TOKEN:
+            break
+        limit += 1
+    return limit
+
+
+def _best_cut(pieces: list[_Piece], first: int, fresh: int, limit: int, budget: int) -> int:
+    """Before the block that overflows, if that keeps a list, table or code whole or still fills the chunk."""
+    block, cut = pieces[limit].block, limit
+    while cut > fresh and pieces[cut - 1].block is block:
+        cut -= 1
+    if block.kind != "paragraph" and cut > fresh and pieces[cut - 1].block.kind == "paragraph":
+        cut -= 1  # the sentence that introduces it goes along
+    if cut == fresh or pieces[cut - 1].block.kind == "heading":
+        return limit
+    is_kept_whole = block.kind != "paragraph" and pieces[_reach(pieces, cut, budget) - 1].end >= block.end
+    return cut if is_kept_whole or sum(piece.tokens for piece in pieces[first:cut]) >= _FULL_ENOUGH * budget else limit
+
+
+def _list_range(block: Block, offset: int) -> Range:
+    is_shown_whole = block.kind == "list" and block.end - block.start <= _LONGEST_SHOWN_LIST
+    return (block.start, block.end) if is_shown_whole else (offset, offset)

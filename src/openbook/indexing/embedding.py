@@ -1,0 +1,33 @@
+"""Gives vectors to the chunks that have none, a batch at a time, so that a later run goes on from there."""
+
+import time
+
+from openbook.indexing.chunking import embedded_text
+from openbook.indexing.job import Job
+from openbook.records import EVERYTHING, Generation
+
+_FIRST_BATCH, _LARGEST_BATCH = 16, 2048
+_BATCH_SECONDS = 2.0
+
+
+def embed_pending(job: Job, generation: Generation) -> None:
+    with job.store.read() as truth:
+        total = truth.count_pending(generation.id, EVERYTHING)
+    done, size = 0, _FIRST_BATCH
+    while total:
+        job.progress("Embedding chunks", done, total)
+        with job.store.read() as truth:
+            hits = truth.pending(generation.id, size)
+        if not hits:
+            job.progress("Embedding chunks", total, total)
+            return
+        started = time.monotonic()
+        texts = {hit.chunk.vector_key: embedded_text(hit.chunk.context, hit.text) for hit in hits}
+        vectors = job.embedder_for(generation.recipe).embed_passages(list(texts.values()))
+        seconds = time.monotonic() - started
+        with job.store.write() as tx:
+            tx.put_vectors(list(texts), vectors)
+        job.report.embedded += len(texts)
+        done += len(hits)
+        total = max(total, done)
+        size = min(_LARGEST_BATCH, size * 2) if seconds < _BATCH_SECONDS / 2 else size

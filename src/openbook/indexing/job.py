@@ -1,0 +1,51 @@
+"""What every indexing operation works with."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from openbook.protocols import Embedder, FileReader, Progress, Store
+from openbook.records import Generation, Recipe
+from openbook.types import Report
+
+_UNRELATED = ("How long does it take to boil an egg?", "The committee approved the budget for the new railway bridge.")
+
+
+@dataclass
+class Job:
+    store: Store
+    files: FileReader
+    embedder_for: Callable[[Recipe], Embedder]
+    first_recipe: Callable[[], Recipe]
+    """For a knowledge base that does not exist yet."""
+    progress: Progress
+    report: Report = field(default_factory=Report)
+
+    def generation(self) -> Generation:
+        """The current one. The first call on a new knowledge base creates it, once the embedder is known to load."""
+        if self.store.exists():
+            with self.store.read() as truth:
+                if current := truth.generation():
+                    return current
+        recipe = self.first_recipe()
+        self.warn_of_window(recipe)
+        with self.store.write() as tx:
+            if (current := tx.generation()) is None:
+                current = tx.begin_generation(recipe)
+                tx.switch_generation(current.id)
+        return current
+
+    def warn_of_window(self, recipe: Recipe) -> None:
+        if recipe.chunk_tokens > (window := self.embedder_for(recipe).window):
+            self.report.warnings.append(
+                f"chunk_tokens is {recipe.chunk_tokens}, but {recipe.space.name} takes {window} tokens, "
+                "so chunks are cut to fit that."
+            )
+
+
+def make_recipe(embedder: Embedder, chunk_tokens: int, chunk_overlap: int) -> Recipe:
+    unrelated = 0.0
+    if embedder.space.dimension:
+        unrelated = float(np.dot(embedder.embed_query(_UNRELATED[0]), embedder.embed_passages(_UNRELATED[1:])[0]))
+    return Recipe(embedder.space, chunk_tokens, chunk_overlap, round(unrelated, 3))

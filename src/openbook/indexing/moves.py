@@ -1,0 +1,53 @@
+"""Keeps a restricted file restricted when it, or its folder, is renamed or moved."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from openbook.errors import ReadError
+from openbook.indexing.job import Job
+from openbook.indexing.rules import allow_over, is_under, path_in
+from openbook.indexing.walk import File
+from openbook.indexing.writing import text_digest
+from openbook.records import Entry, Rule, Source
+
+
+def rules_that_follow(
+    job: Job, source: Source, stored: Sequence[Entry], gone: Sequence[Entry], new: Sequence[File]
+) -> dict[str, Rule]:
+    """New rules for the new places of restricted files, and a warning for each."""
+    rules: dict[str, Rule] = {}
+    for entry, file in _moves(job, [entry for entry in gone if entry.allow], new):
+        old_path, new_path = path_in(source, entry.id), path_in(source, file.id)
+        old_rule, new_rule = allow_over(source, old_path), allow_over(source, new_path)
+        if old_rule is None or old_rule == new_rule or any(is_under(new_path, place) for place in rules):
+            continue
+        place, tail = old_rule[0], old_path.removeprefix(old_rule[0])
+        renamed = new_path.removesuffix(tail)
+        is_renamed = (
+            new_path.endswith(tail)
+            and not Path(source.path, place).exists()
+            and not any(is_under(path_in(source, other.id), renamed) for other in stored)
+        )
+        if is_renamed and (new_rule is None or not new_rule[0]):
+            rules[renamed] = source.rules[place]
+        elif new_rule is None:
+            rules[new_path] = Rule(allow=entry.allow)
+    for place, rule in rules.items():
+        job.report.warnings.append(
+            f"{source.name}/{place} was moved from a restricted place, and stays restricted to "
+            f"{', '.join(rule.allow or [])}. To change that, index it with --allow or --public."
+        )
+    return rules
+
+
+def _moves(job: Job, gone: Sequence[Entry], new: Sequence[File]) -> Iterator[tuple[Entry, File]]:
+    """A new file is one that went if it has the same text or, having been edited too, the same name."""
+    by_text = {entry.digest.split()[0]: entry for entry in gone}
+    by_name = {PurePosixPath(entry.id).name: entry for entry in gone}
+    for file in new if gone else ():
+        entry = by_name.get(PurePosixPath(file.id).name)
+        with suppress(ReadError):
+            entry = by_text.get(text_digest(job.files.read(file.path).text), entry)
+        if entry:
+            yield entry, file

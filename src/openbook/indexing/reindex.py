@@ -1,0 +1,52 @@
+"""Builds a new generation from the stored text while the old one serves, and switches in one transaction."""
+
+from openbook.errors import StoreError
+from openbook.indexing.chunking import chunk_document
+from openbook.indexing.embedding import embed_pending
+from openbook.indexing.job import Job
+from openbook.protocols import Snapshot
+from openbook.records import EVERYTHING, Generation, Recipe
+
+_BATCH = 100
+
+
+def reindex(job: Job, recipe: Recipe) -> None:
+    job.warn_of_window(recipe)
+    with job.store.write() as tx:
+        generation = tx.next_generation()
+        if generation is None or generation.recipe != recipe:
+            generation = tx.begin_generation(recipe)
+    while True:  # documents that others write meanwhile take another round
+        _stage_documents(job, generation)
+        embed_pending(job, generation)
+        with job.store.write() as tx:
+            _require_ours(tx, generation)
+            if not tx.unstaged_ids(generation.id) and not tx.count_pending(generation.id, EVERYTHING):
+                tx.switch_generation(generation.id)
+                tx.drop_unused_vectors()
+                job.report.updated += tx.ids(EVERYTHING)
+                return
+
+
+def _stage_documents(job: Job, generation: Generation) -> None:
+    embedder = job.embedder_for(generation.recipe)
+    with job.store.read() as truth:
+        doc_ids = truth.unstaged_ids(generation.id)
+    for start in range(0, len(doc_ids), _BATCH):
+        batch = []
+        for doc_id in doc_ids[start : start + _BATCH]:
+            with job.store.read() as truth:
+                entry, document = truth.entry(doc_id), truth.document(doc_id, EVERYTHING)
+            if entry and document:
+                batch.append((entry, chunk_document(document, generation.recipe, embedder)))
+        with job.store.write() as tx:
+            _require_ours(tx, generation)
+            for entry, chunks in batch:
+                if (now := tx.entry(entry.id)) and now.digest == entry.digest:
+                    tx.stage_chunks(generation.id, entry.id, chunks)
+        job.progress("Chunking documents", min(start + _BATCH, len(doc_ids)), len(doc_ids))
+
+
+def _require_ours(truth: Snapshot, generation: Generation) -> None:
+    if truth.next_generation() != generation:
+        raise StoreError("Another `reindex` took over from this one. Let it finish, and check `openbook status`.")

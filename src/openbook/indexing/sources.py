@@ -1,0 +1,94 @@
+"""Which source a path belongs to, so that no file is ever indexed under two ids."""
+
+import os
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from openbook.errors import InputError
+from openbook.records import Source
+
+
+def id_part(name: str) -> str:
+    """A file name as it stands in an id: in NFC, with invalid bytes spelled out."""
+    if name.isascii():
+        return name
+    return unicodedata.normalize("NFC", os.fsencode(name).decode("utf-8", "backslashreplace"))
+
+
+def file_id(source: Source, path: str) -> str:
+    if source.kind == "folder":
+        return f"{source.name}/{path}" if path else source.name
+    return source.name
+
+
+def find_source(sources: Mapping[str, Source], given: Path, name: str | None) -> tuple[Source, str]:
+    """The stored or new source for a file or folder, and the path's place inside it."""
+    path = _existing(given)
+    for source in sources.values():
+        if source.path and (inside := _relative(path, Path(source.path))) is not None:
+            if name not in (None, source.name):
+                raise InputError(
+                    f"{given} already belongs to the source {source.name!r}. Leave the name out to sync it there, "
+                    f"or first run `openbook remove --source {source.name}`."
+                )
+            return source, inside
+    chosen = name or id_part(path.name) or "root"
+    for source in sources.values():
+        if source.kind == "folder" and source.name != name and _relative(Path(source.path), path) is not None:
+            raise InputError(
+                f"{given} holds the source {source.name!r} ({source.path}), whose files would be indexed twice. Sync "
+                f"the folders beside it one by one, or first run `openbook remove --source {source.name}`."
+            )
+    kind = "folder" if path.is_dir() else "file"
+    if chosen not in sources:
+        return Source(chosen, "folder" if path.is_dir() else "file", str(path)), ""
+    stored = sources[chosen]
+    if stored.kind != kind:
+        raise InputError(f"The name {chosen!r} is taken by a source that is no {kind}. Give another with --name.")
+    if name is None:
+        raise InputError(
+            f"The source {chosen!r} is {stored.path}, not {path}. If it has moved, pass --name {chosen}; "
+            "if this is another one, give it a name of its own with --name."
+        )
+    return replace(stored, path=str(path)), ""
+
+
+def lone_files_in(sources: Mapping[str, Source], folder: Source) -> dict[str, Source]:
+    """Files that were synced alone and lie in this folder, by their path inside it."""
+    lone = (source for source in sources.values() if source.kind == "file" and folder.kind == "folder")
+    return {path: source for source in lone if (path := _relative(Path(source.path), Path(folder.path)))}
+
+
+def _existing(given: Path) -> Path:
+    try:
+        return given.expanduser().resolve(strict=True)
+    except (OSError, RuntimeError, ValueError) as error:
+        reason = "does not exist" if isinstance(error, FileNotFoundError) else f"cannot be opened ({error})"
+        raise InputError(f"{given} {reason}. Check the path, and that its drive or share is mounted.") from error
+
+
+def _relative(path: Path, root: Path) -> str | None:
+    """Compared as the file system does, since a rule stored for "HR" must hold for a folder listed as "hr"."""
+    for ancestor in (path, *path.parents):
+        if _is_same(ancestor, root):
+            parts = path.relative_to(ancestor).parts
+            return "/".join(_listed_name(ancestor.joinpath(*parts[: n + 1])) for n in range(len(parts)))
+    return None
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    try:
+        return one == other or (one.stat().st_ino != 0 and one.samefile(other))
+    except OSError:
+        return False
+
+
+def _listed_name(path: Path) -> str:
+    wanted = id_part(path.name)
+    try:
+        names = [id_part(sibling.name) for sibling in path.parent.iterdir()]
+    except OSError:
+        return wanted
+    return wanted if wanted in names else next((name for name in names if name.casefold() == wanted.casefold()), wanted)

@@ -1,0 +1,116 @@
+"""Stores documents in batches. A document's text, chunks and permissions land in one transaction."""
+
+import hashlib
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from openbook.indexing.chunking import chunk_document
+from openbook.indexing.job import Job
+from openbook.indexing.rules import in_force
+from openbook.protocols import Transaction
+from openbook.records import Chunk, Entry, Source
+from openbook.types import Document, Problem
+
+_BATCH_DOCUMENTS = 500
+_BATCH_CHARS = 2_000_000
+_BATCH_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Incoming:
+    document: Document
+    source: str | None = None
+    fingerprint: str = ""
+
+
+def text_digest(text: str) -> str:
+    return hashlib.blake2b(text.encode("utf-8", "surrogatepass"), digest_size=16).hexdigest()
+
+
+def _digest(document: Document) -> str:
+    """The text's own digest comes first, so that a moved file can be recognised under another title."""
+    return f"{text_digest(document.text)} {text_digest(repr((document.title, document.pages)))}"
+
+
+def write_documents(job: Job, incoming: Iterable[Incoming]) -> None:
+    """What was taken from `incoming` is stored even if it then raises."""
+    batch: dict[str, Incoming] = {}
+    chars, started = 0, time.monotonic()
+    try:
+        for item in incoming:
+            if item.document.id in batch:  # the second may lean on the first for its `allow`
+                _write_batch(job, batch)
+            batch[item.document.id] = item
+            chars += len(item.document.text)
+            if len(batch) >= _BATCH_DOCUMENTS or chars >= _BATCH_CHARS or time.monotonic() - started > _BATCH_SECONDS:
+                _write_batch(job, batch)
+                chars, started = 0, time.monotonic()
+    finally:
+        _write_batch(job, batch)
+
+
+def remove_documents(job: Job, doc_ids: list[str], *, source: str | None = None) -> None:
+    """With a source, only documents that are still its own."""
+    for start in range(0, len(doc_ids), _BATCH_DOCUMENTS):
+        with job.store.write() as tx:
+            for doc_id in doc_ids[start : start + _BATCH_DOCUMENTS]:
+                if (entry := tx.entry(doc_id)) and source in (None, entry.source):
+                    tx.remove_document(doc_id)
+                    job.report.removed.append(doc_id)
+
+
+def _write_batch(job: Job, batch: dict[str, Incoming]) -> None:
+    """Empties the batch. Chunking happens outside the lock, and again if another writer changed what it relied on."""
+    waiting = [(item, _digest(item.document)) for item in batch.values()]
+    batch.clear()
+    while waiting:
+        generation = job.generation()
+        with job.store.read() as truth:
+            known = [truth.entry(item.document.id) for item, _ in waiting]
+        chunks = {
+            item.document.id: chunk_document(item.document, generation.recipe, job.embedder_for(generation.recipe))
+            for (item, digest), entry in zip(waiting, known, strict=True)
+            if entry is None or entry.digest != digest
+        }
+        with job.store.write() as tx:
+            if tx.generation() == generation:
+                sources = tx.sources()
+                waiting = [pair for pair in waiting if not _put(job, tx, sources, *pair, chunks)]
+
+
+def _put(
+    job: Job, tx: Transaction, sources: dict[str, Source], item: Incoming, digest: str, chunks: dict[str, list[Chunk]]
+) -> bool:
+    document, report = item.document, job.report
+    old = tx.entry(document.id)
+    if item.source and item.source not in sources:
+        report.failed.append(Problem(document.id, "lost its source, which was removed meanwhile. Sync it again."))
+        return True
+    if old and item.source and old.source != item.source:
+        origin = f"the source {old.source!r}" if old.source else "`add`"
+        report.failed.append(Problem(document.id, f"is the id of a document from {origin}. Remove that one first."))
+        return True
+    own_allow = document.allow
+    if own_allow is None and old:
+        own_allow = old.own_allow if old.source == item.source else old.allow
+    entry = in_force(
+        Entry(document.id, item.source, digest, item.fingerprint, own_allow, document.metadata, [], {}), sources
+    )
+    if old is None or old.digest != digest:
+        if document.id not in chunks:
+            return False
+        tx.put_document(entry, document, chunks[document.id])
+        (report.updated if old else report.added).append(document.id)
+        report.warnings += [f"{document.id}: {warning}" for warning in document.warnings]
+        return True
+    if repr(entry) != repr(old):  # to ==, True is 1
+        tx.put_entry(entry)
+    (report.unchanged if _substance(entry) == _substance(old) else report.updated).append(document.id)
+    return True
+
+
+def _substance(entry: Entry) -> Entry:
+    """A file that was only touched has not changed."""
+    metadata = entry.metadata | {"modified": ""} if entry.source and "type" in entry.metadata else entry.metadata
+    return replace(entry, fingerprint="", own_allow=None, own_metadata={}, metadata=metadata)

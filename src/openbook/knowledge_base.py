@@ -1,0 +1,116 @@
+"""The facade."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Self
+
+from openbook.arguments import checked_groups, checked_name, checked_path, checked_rule
+from openbook.errors import InputError
+from openbook.indexing import sync
+from openbook.indexing.reindex import reindex
+from openbook.protocols import Progress
+from openbook.settings import RECORDED, checked
+from openbook.types import Document, Report, Status
+from openbook.view import View
+from openbook.wiring import Wiring
+
+
+class KnowledgeBase(View):
+    """Documents, and the indexes that find them, in a folder. Settings are keywords. Safe to share between threads."""
+
+    def __init__(self, location: str | os.PathLike[str], **settings: Any) -> None:
+        super().__init__(Wiring(location, settings), groups=None)
+        if disagreements := self._wiring.configuration.disagreements():
+            self.close()
+            raise InputError(disagreements[0])
+
+    @classmethod
+    def _unchecked(cls, location: str | os.PathLike[str], **settings: Any) -> Self:
+        """For `reindex` and `status`, which must work while the settings name another embedder or chunking."""
+        opened = cls.__new__(cls)
+        View.__init__(opened, Wiring(location, settings), groups=None)
+        return opened
+
+    def sync(
+        self,
+        source: str | os.PathLike[str] | Iterable[Document] | None = None,
+        name: str | None = None,
+        *,
+        allow: Sequence[str] | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        include: Sequence[str] | None = None,
+        exclude: Sequence[str] | None = None,
+        base_url: str | None = None,
+        force: bool = False,
+        progress: Progress | None = None,
+    ) -> Report:
+        """Add, replace and remove documents to match a folder, a file or an iterable; with none, every stored path."""
+        options = sync.SyncOptions(
+            name=None if name is None else checked_name(name, "a source's name", forbidden="/"),
+            rule=checked_rule(allow, metadata, include, exclude),
+            base_url=base_url and checked_name(base_url, "a base_url"),
+            force=force,
+        )
+        job = self._wiring.job(progress)
+        if source is None:
+            sync.refresh_sources(job, options)
+        elif isinstance(source, str | os.PathLike):
+            sync.sync_path(job, checked_path(source), options)
+        else:
+            sync.sync_documents(job, _iterable(source, Document), options)
+        return sync.finish(job)
+
+    def add(self, documents: Iterable[Document], *, progress: Progress | None = None) -> Report:
+        """Store documents. One with the id of a stored one replaces it."""
+        job = self._wiring.job(progress)
+        sync.add_documents(job, _iterable(documents, Document))
+        return sync.finish(job)
+
+    def remove(self, ids: Iterable[str] = (), *, source: str | None = None) -> Report:
+        """Remove documents by id, or a source with all of its documents."""
+        job, doc_ids = self._wiring.job(None), [checked_name(doc_id, "an id") for doc_id in _iterable(ids, str)]
+        if source is not None:
+            sync.remove_source(job, source)
+        sync.remove_ids(job, doc_ids)
+        return sync.finish(job, embed=False)
+
+    def view(self, groups: Sequence[str]) -> View:
+        """`search`, `ask`, `stream`, `get` and `ids`, over only what is public or allowed to one of these groups."""
+        return View(self._wiring, tuple(checked_groups(groups, "groups")))
+
+    def reindex(self, *, progress: Progress | None = None, **settings: Any) -> Report:
+        """Change the embedder or the chunking, from the stored text. The old index serves until the new is whole."""
+        changes = checked(settings)
+        if others := changes.keys() - set(RECORDED):
+            raise InputError(f"`{min(others)}` needs no reindex. This changes only {', '.join(RECORDED)}.")
+        self._require_knowledge_base()
+        job = self._wiring.job(progress)
+        reindex(job, self._wiring.recipe(changes))
+        self._wiring.configuration.forget(tuple(changes))
+        return job.report
+
+    def check(self, *, rebuild: bool = False) -> list[str]:
+        """Compare the derived indexes with the stored documents, repair them, and say what was wrong."""
+        self._require_knowledge_base()
+        return self._wiring.store.check(rebuild=rebuild)
+
+    def status(self) -> Status:
+        """Counts, sources, and each setting with where it came from."""
+        return self._status()
+
+    def close(self) -> None:
+        self._wiring.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _iterable(items: Any, kind: type) -> Any:
+    if isinstance(items, kind):
+        return [items]
+    if isinstance(items, str | bytes) or not isinstance(items, Iterable):
+        raise InputError(f"Expected a list of {kind.__name__}, and got {items!r:.60}.")
+    return items

@@ -1,0 +1,83 @@
+"""What a model's own files say about using it: its window, pooling and prefixes."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from openbook.errors import ModelError
+
+Task: TypeAlias = Literal["embed", "classify", "extract"]
+
+_POOLINGS = {"mean_tokens": "mean", "cls_token": "cls", "max_tokens": "max", "lasttoken": "last"}
+_BGE_INSTRUCTION = "Represent this sentence for searching relevant passages: "
+_PREFIXES_IN_READMES = [("search_query: ", "search_document: "), ("query: ", "passage: "), (_BGE_INSTRUCTION, "")]
+
+
+@dataclass(frozen=True)
+class Card:
+    revision: str
+    window: int
+    pooling: str | None = None
+    """None when the files don't say."""
+    query_prefix: str = ""
+    passage_prefix: str = ""
+    labels: list[str] = field(default_factory=list)
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8")) if path.is_file() else {}
+
+
+def first_position(config: dict[str, Any]) -> int:
+    """RoBERTa and its kin number positions from just past the padding token."""
+    is_shifted = config.get("model_type") in ("roberta", "xlm-roberta", "camembert", "mpnet")
+    return int(config.get("pad_token_id", 1)) + 1 if is_shifted else 0
+
+
+def read_card(name: str, folder: Path, revision: str, task: Task) -> Card:
+    config = read_json(folder / "config.json")
+    window = _window(name, folder, config)
+    if task != "embed":
+        labels = config.get("id2label", {})
+        return Card(revision, window, labels=[labels[key].lower() for key in sorted(labels, key=int)])
+    readme_path = folder / "README.md"
+    readme = readme_path.read_text(encoding="utf-8", errors="replace") if readme_path.is_file() else ""
+    return Card(revision, window, _pooling(name, folder, readme), *_prefixes(folder, readme))
+
+
+def _window(name: str, folder: Path, config: dict[str, Any]) -> int:
+    positions = config.get("max_position_embeddings")
+    limits = [
+        positions and positions - first_position(config),
+        read_json(folder / "sentence_bert_config.json").get("max_seq_length"),
+        read_json(folder / "tokenizer_config.json").get("model_max_length"),
+    ]
+    stated = [int(limit) for limit in limits if limit and limit < 1e6]  # "no limit" is written as 1e30
+    if not stated:
+        raise ModelError(f"{name} doesn't state its window. Add max_position_embeddings to its config.json.")
+    return min(stated)
+
+
+def _pooling(name: str, folder: Path, readme: str) -> str | None:
+    steps = {module["type"].rpartition(".")[2]: module["path"] for module in read_json(folder / "modules.json")}
+    if others := steps.keys() - {"Transformer", "Pooling", "Normalize"}:
+        raise ModelError(f"{name} has a {min(others)} step, which Openbook cannot run. Name another embedder.")
+    stated = read_json(folder / steps.get("Pooling", "1_Pooling") / "config.json")
+    if isinstance(mode := stated.get("pooling_mode"), str):
+        return _POOLINGS.get(mode, mode)
+    if stated:
+        return next((short for key, short in _POOLINGS.items() if stated.get(f"pooling_mode_{key}")), None)
+    example = re.search(r"""pooling['"]?\s*[:=]\s*['"](mean|cls)['"]""", readme)
+    return example[1] if example else None
+
+
+def _prefixes(folder: Path, readme: str) -> tuple[str, str]:
+    prompts = read_json(folder / "config_sentence_transformers.json").get("prompts") or {}
+    if any(prompts.values()):
+        return prompts.get("query") or "", prompts.get("document") or prompts.get("passage") or ""
+    for pair in _PREFIXES_IN_READMES:
+        if all(re.search(rf"""['"`]{re.escape(prefix)}""", readme) for prefix in pair if prefix):
+            return pair
+    return "", ""

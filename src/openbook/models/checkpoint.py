@@ -1,0 +1,42 @@
+"""Weights from a safetensors file, read one tensor at a time so that converting a model takes little memory."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from openbook.records import Vectors
+
+_FLOATS = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"}
+_BACKBONES = ("bert.", "roberta.", "distilbert.", "electra.", "mpnet.", "deberta.")
+
+
+class Checkpoint:
+    """The `safetensors` package is not used because its NumPy reader refuses bfloat16."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with path.open("rb") as file:
+            size = int.from_bytes(file.read(8), "little")
+            if size > path.stat().st_size:
+                raise ValueError(f"{path.name} is not a safetensors file")
+            header = json.loads(file.read(size))
+        self._data_start = 8 + size
+        self._tensors = {_plain_name(name): place for name, place in header.items()}
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._tensors
+
+    def __getitem__(self, name: str) -> Vectors:
+        place = self._tensors[name]
+        count, offset = int(np.prod(place["shape"])), self._data_start + place["data_offsets"][0]
+        values = np.fromfile(self._path, _FLOATS[place["dtype"]], count, offset=offset)
+        if place["dtype"] == "BF16":
+            values = (values.astype(np.uint32) << 16).view(np.float32)
+        return values.astype(np.float32, copy=False).reshape(place["shape"])
+
+
+def _plain_name(name: str) -> str:
+    for backbone in _BACKBONES:
+        name = name.removeprefix(backbone)
+    return name.replace("LayerNorm.gamma", "LayerNorm.weight").replace("LayerNorm.beta", "LayerNorm.bias")

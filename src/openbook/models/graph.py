@@ -1,0 +1,85 @@
+"""Writes an ONNX graph from a checkpoint's weights, with the fused int8 operators that ONNX Runtime runs fastest."""
+
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+from openbook.models.checkpoint import Checkpoint
+
+# Without VNNI, x86 sums pairs of products in 16 bits, and full-range weights saturate them. One range on every
+# processor also keeps vectors the same from machine to machine.
+_WEIGHT_RANGE = 63
+_FUSED = {"DynamicQuantizeMatMul", "MultiHeadAttention", "Gelu", "FastGelu"}
+
+
+class Graph:
+    """Each method adds nodes and returns the name of their output. The graph takes one unpadded sequence."""
+
+    def __init__(self, weights: Checkpoint) -> None:
+        self.weights = weights
+        self._numbers = count()
+        self._model = helper.make_model(
+            helper.make_graph([], "encoder", [], []),
+            opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)],
+            ir_version=8,
+        )
+
+    def input(self, name: str) -> str:
+        self._model.graph.input.append(helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"]))
+        return name
+
+    def constant(self, value: Any) -> str:
+        name = f"c{next(self._numbers)}"
+        self._model.graph.initializer.append(numpy_helper.from_array(np.asarray(value), name))
+        return name
+
+    def integers(self, *values: int) -> str:
+        return self.constant(np.array(values, np.int64))
+
+    def op(self, kind: str, *inputs: str, **attributes: Any) -> str:
+        return self._node(kind, inputs, 1, attributes)[0]
+
+    def split(self, x: str, parts: int) -> list[str]:
+        return self._node("Split", (x,), parts, {"axis": -1})
+
+    def linear(self, x: str, *layers: str) -> str:
+        """An int8 layer with a scale for each output. Several layers over one input run as one, side by side."""
+        weight = np.concatenate([self.weights[f"{layer}.weight"] for layer in layers])
+        bias = np.concatenate([self.weights[f"{layer}.bias"] for layer in layers])
+        scale = np.maximum(np.abs(weight).max(axis=1), 1e-12) / np.float32(_WEIGHT_RANGE)
+        quantized = np.rint(weight / scale[:, None]).astype(np.int8).T
+        return self.op(
+            "DynamicQuantizeMatMul", x, self.constant(quantized), self.constant(scale), "", self.constant(bias)
+        )
+
+    def float_linear(self, x: str, layer: str) -> str:
+        product = self.op("MatMul", x, self.constant(self.weights[f"{layer}.weight"].T))
+        return self.op("Add", product, self.constant(self.weights[f"{layer}.bias"]))
+
+    def normalize(self, x: str, layer: str, epsilon: float) -> str:
+        scale, bias = (self.constant(self.weights[f"{layer}.{part}"]) for part in ("weight", "bias"))
+        return self.op("LayerNormalization", x, scale, bias, axis=-1, epsilon=epsilon)
+
+    def look_up(self, table: str, rows: str) -> str:
+        """Tables are kept in half precision: they are most of a small model's size, and none of its time."""
+        halves = self.constant(self.weights[f"{table}.weight"].astype(np.float16))
+        return self.op("Cast", self.op("Gather", halves, rows), to=TensorProto.FLOAT)
+
+    def first_token(self, x: str) -> str:
+        return self.op("Slice", x, self.integers(0), self.integers(1), self.integers(1))
+
+    def save(self, path: Path, **outputs: str) -> None:
+        for name, x in outputs.items():
+            self._model.graph.node.append(helper.make_node("Identity", [x], [name]))
+            self._model.graph.output.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, None))
+        onnx.save(self._model, path)
+
+    def _node(self, kind: str, inputs: tuple[str, ...], output_count: int, attributes: dict[str, Any]) -> list[str]:
+        outputs = [f"x{next(self._numbers)}" for _ in range(output_count)]
+        domain = "com.microsoft" if kind in _FUSED else ""
+        self._model.graph.node.append(helper.make_node(kind, inputs, outputs, domain=domain, **attributes))
+        return outputs

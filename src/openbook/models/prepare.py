@@ -1,0 +1,117 @@
+"""Turns a Hub model or a folder into the three files that an encoder runs from."""
+
+import hashlib
+import json
+import shutil
+from collections.abc import Collection, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Protocol
+
+from tokenizers import processors
+from tokenizers.implementations.bert_wordpiece import BertWordPieceTokenizer
+from tokenizers.implementations.byte_level_bpe import ByteLevelBPETokenizer
+
+from openbook.errors import ModelError
+from openbook.models.architectures import can_convert, convert
+from openbook.models.card import Task, read_card, read_json
+
+_DESCRIPTIONS = (
+    "config.json",
+    "config_sentence_transformers.json",
+    "modules.json",
+    "README.md",
+    "sentence_bert_config.json",
+    "tokenizer_config.json",
+)
+_TOKENIZERS = (["tokenizer.json"], ["vocab.json", "merges.txt"], ["vocab.txt"])
+_EXPORTS = ("model.onnx", "onnx/model.onnx", "model_quantized.onnx", "onnx/model_quantized.onnx")
+_HEADS = {"classify": "ForSequenceClassification", "extract": "ForQuestionAnswering"}
+
+
+class Origin(Protocol):
+    name: str
+    revision: str
+    files: list[str]
+
+    def announce(self, weights: Sequence[str]) -> None: ...
+
+    def fetch(self, files: Sequence[str]) -> Path: ...
+
+
+class FolderModel:
+    def __init__(self, folder: Path) -> None:
+        self.name, self._folder = str(folder), folder
+        self.files = [path.relative_to(folder).as_posix() for path in [*folder.glob("*"), *folder.glob("*/*")]]
+        digest = hashlib.sha256()
+        for file in sorted(file for file in self.files if file.endswith((".safetensors", ".onnx"))):
+            with (folder / file).open("rb") as weights:
+                digest.update(hashlib.file_digest(weights, "sha256").digest())
+        self.revision = digest.hexdigest()[:40]
+
+    def announce(self, weights: Sequence[str]) -> None:
+        """Nothing is downloaded."""
+
+    def fetch(self, files: Sequence[str]) -> Path:
+        return self._folder
+
+
+def prepare(origin: Origin, task: Task, target: Path) -> None:
+    """Write card.json, tokenizer.json and model.onnx into the target folder."""
+    if "config.json" not in origin.files:
+        raise ModelError(f"{origin.name} has no config.json. Name a model in the Hugging Face layout.")
+    tokenizer = next((files for files in _TOKENIZERS if set(files) <= set(origin.files)), None)
+    if tokenizer is None:
+        raise ModelError(f"{origin.name} has no tokenizer.json or vocabulary file. Add one, or name another model.")
+    small_files = [file for file in origin.files if file in _DESCRIPTIONS or file.endswith("Pooling/config.json")]
+    folder = origin.fetch(small_files + tokenizer)
+    try:
+        config = read_json(folder / "config.json")
+        _check_head(origin.name, config, task)
+        card = read_card(origin.name, folder, origin.revision, task)
+        weights = _choose_weights(origin.name, origin.files, config)
+        origin.announce(weights)
+        origin.fetch(weights)
+        if weights == ["model.safetensors"]:
+            convert(config, folder / weights[0], task, target / "model.onnx")
+        else:
+            shutil.copyfile(folder / weights[0], target / "model.onnx")
+            for external_data in weights[1:]:
+                shutil.copyfile(folder / external_data, target / Path(external_data).name)
+        _write_tokenizer(folder, tokenizer, target / "tokenizer.json")
+    except (KeyError, TypeError, ValueError) as error:
+        raise ModelError(
+            f"The files of {origin.name} are damaged or incomplete ({error!r}). Fetch them again, or name another."
+        ) from error
+    (target / "card.json").write_text(json.dumps(asdict(card)), encoding="utf-8")
+
+
+def _check_head(name: str, config: dict[str, Any], task: Task) -> None:
+    stated = config.get("architectures") or []
+    if task in _HEADS and stated and not stated[0].endswith(_HEADS[task]):
+        raise ModelError(f"{name} is a {stated[0]}, and this job needs a model {_HEADS[task]}. Name another.")
+
+
+def _choose_weights(name: str, files: Collection[str], config: dict[str, Any]) -> list[str]:
+    """Our own int8 graph is preferred, since the exports beside a checkpoint are mostly in float."""
+    if "model.safetensors" in files and can_convert(config):
+        return ["model.safetensors"]
+    if export := next((file for file in _EXPORTS if file in files), None):
+        return [export, *(file for file in (f"{export}_data", f"{export}.data") if file in files)]
+    if "model.safetensors" in files:
+        kind = config.get("model_type")
+        raise ModelError(f"{name} is a {kind} model, which Openbook cannot convert. Name an ONNX export of it.")
+    raise ModelError(f"{name} has no model.safetensors or model.onnx. Name a copy of it that has one.")
+
+
+def _write_tokenizer(folder: Path, files: list[str], target: Path) -> None:
+    if files == ["tokenizer.json"]:
+        shutil.copyfile(folder / "tokenizer.json", target)
+    elif files == ["vocab.txt"]:
+        lowercase = read_json(folder / "tokenizer_config.json").get("do_lower_case", True)
+        BertWordPieceTokenizer(str(folder / "vocab.txt"), lowercase=lowercase).save(str(target))
+    else:
+        tokenizer = ByteLevelBPETokenizer(str(folder / "vocab.json"), str(folder / "merges.txt"))
+        last, first = ((token, tokenizer.get_vocab()[token]) for token in ("</s>", "<s>"))
+        tokenizer.post_processor = processors.RobertaProcessing(last, first, add_prefix_space=False)
+        tokenizer.save(str(target))

@@ -1,0 +1,150 @@
+"""What the stages need from models, file readers and stores. A user's own object may stand in for any model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias
+
+from openbook.records import Chunk, Counts, Entry, Generation, Hit, Recipe, Scope, Source, Space, Span, Vectors
+from openbook.types import Document, Message, Usage
+
+Progress: TypeAlias = Callable[[str, int, int | None], None]
+"""Called with a task's name, how much of it is done, and its total where that is known."""
+
+
+class Embedder(Protocol):
+    @property
+    def space(self) -> Space: ...
+
+    @property
+    def window(self) -> int:
+        """How many tokens of a passage it takes, after its prefix and special tokens."""
+
+    def count_tokens(self, texts: Sequence[str]) -> list[int]: ...
+
+    def embed_passages(self, texts: Sequence[str]) -> Vectors:
+        """One row of unit length for each text."""
+
+    def embed_query(self, text: str) -> Vectors: ...
+
+
+class Reranker(Protocol):
+    def score(self, query: str, texts: Sequence[str]) -> list[float]:
+        """For each text, the log-odds that it is relevant."""
+
+
+class Reader(Protocol):
+    def read(self, question: str, texts: Sequence[str]) -> list[Span]:
+        """The likeliest answer in each text."""
+
+
+class LLM(Protocol):
+    def stream(self, messages: Sequence[Message], *, max_tokens: int) -> Iterator[str | Usage]:
+        """The reply in pieces, and what it used if that is known."""
+
+
+class FileReader(Protocol):
+    def version(self, path: str) -> str | None:
+        """The version of the reader for this file name, or None if there is none."""
+
+    def read(self, path: str) -> Document: ...
+
+
+class Snapshot(Protocol):
+    """The truth as of one commit."""
+
+    def generation(self) -> Generation | None: ...
+
+    def next_generation(self) -> Generation | None:
+        """The one that a `reindex` is building."""
+
+    def tuned_settings(self) -> dict[str, Any]: ...
+
+    def sources(self) -> dict[str, Source]: ...
+
+    def counts(self, scope: Scope) -> Counts: ...
+
+    def ids(self, scope: Scope) -> list[str]: ...
+
+    def document(self, doc_id: str, scope: Scope) -> Document | None: ...
+
+    def text(self, doc_id: str, start: int, end: int) -> str: ...
+
+    def entry(self, doc_id: str) -> Entry | None: ...
+
+    def entries(self, source: str) -> list[Entry]: ...
+
+    def chunks(self, doc_id: str) -> list[Chunk]: ...
+
+    def hits(self, chunk_ids: Sequence[int], scope: Scope) -> list[Hit]:
+        """Those of the chunks that still exist and are in scope."""
+
+    def pending(self, generation: int, limit: int) -> list[Hit]:
+        """Chunks that have no vector yet."""
+
+    def count_pending(self, generation: int, scope: Scope) -> int: ...
+
+    def unstaged_ids(self, generation: int) -> list[str]:
+        """Documents that have yet to be chunked for the next generation."""
+
+
+class Searcher(Snapshot, Protocol):
+    """A snapshot with its derived indexes. Searches give chunk ids and scores, best first, from within the scope."""
+
+    def search_keywords(self, query: str, scope: Scope, limit: int) -> dict[int, float]: ...
+
+    def search_vectors(self, query: Vectors, scope: Scope, limit: int) -> dict[int, float]: ...
+
+
+class Transaction(Snapshot, Protocol):
+    """Changes that land together or not at all."""
+
+    def put_document(self, entry: Entry, document: Document, chunks: Sequence[Chunk]) -> None: ...
+
+    def put_entry(self, entry: Entry) -> None:
+        """Change a document's permissions, metadata or fingerprint, and keep its text and vectors."""
+
+    def remove_document(self, doc_id: str) -> None: ...
+
+    def put_vectors(self, keys: Sequence[bytes], vectors: Vectors) -> None: ...
+
+    def drop_unused_vectors(self) -> None: ...
+
+    def put_source(self, source: Source) -> None: ...
+
+    def remove_source(self, name: str) -> None: ...
+
+    def put_tuned_settings(self, settings: dict[str, Any]) -> None: ...
+
+    def begin_generation(self, recipe: Recipe) -> Generation:
+        """Start the next generation, in place of any that was left unfinished."""
+
+    def stage_chunks(self, generation: int, doc_id: str, chunks: Iterable[Chunk]) -> None: ...
+
+    def switch_generation(self, generation: int) -> None: ...
+
+
+class Store(Protocol):
+    @property
+    def location(self) -> str:
+        """Where it is, fit to be shown."""
+
+    @property
+    def folder(self) -> Path | None:
+        """The folder that holds its files, which a sync must not read."""
+
+    def exists(self) -> bool: ...
+
+    def read(self) -> AbstractContextManager[Snapshot]: ...
+
+    def search(self) -> AbstractContextManager[Searcher]: ...
+
+    def write(self) -> AbstractContextManager[Transaction]:
+        """The first write creates the store."""
+
+    def check(self, *, rebuild: bool) -> list[str]:
+        """Compare the derived indexes with the truth, and say what had to be repaired."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,147 @@
+"""What the stages and the stores hand each other. None of it is public."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from openbook.filters import Filter
+from openbook.types import Metadata, Problem
+
+Vectors: TypeAlias = NDArray[np.float32]
+SourceKind: TypeAlias = Literal["folder", "file", "iterable"]
+
+
+@dataclass(frozen=True)
+class Space:
+    """Everything that decides which vector a text gets. Vectors of two spaces cannot be compared."""
+
+    name: str
+    revision: str = ""
+    pooling: str = ""
+    query_prefix: str = ""
+    passage_prefix: str = ""
+    dimension: int = 0
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How stored text becomes chunks and vectors."""
+
+    space: Space
+    chunk_tokens: int
+    chunk_overlap: int
+    unrelated_cosine: float = field(default=0.0, compare=False)
+    """The cosine of texts that share nothing, which is near 0 for some embedders and near 0.75 for others."""
+
+
+@dataclass(frozen=True)
+class Generation:
+    """One complete set of chunks, vectors and derived indexes. `reindex` builds a second and switches to it."""
+
+    id: int
+    recipe: Recipe
+
+
+@dataclass(frozen=True)
+class Chunk:
+    start: int
+    end: int
+    shown_start: int
+    shown_end: int
+    """A hit shows this wider range, so that a list too long for one chunk still comes back whole."""
+    heading: str
+    table_header: str
+    context: str
+    """The title, heading path and table header that the embedder reads before the text."""
+    vector_key: bytes
+    """A digest of the space and of what the embedder reads, so that no text is embedded twice.
+
+    It is empty in a knowledge base that has no embedder.
+    """
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A stored chunk with its text and its document's fields."""
+
+    id: int
+    place: int
+    """Its position among the document's chunks."""
+    chunk: Chunk
+    text: str
+    doc_id: str
+    title: str
+    metadata: Metadata
+    pages: list[int]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What is stored about a document, apart from its text and chunks."""
+
+    id: str
+    source: str | None
+    digest: str
+    """Of the text, title and pages: equal digests give equal chunks."""
+    fingerprint: str
+    """Of the file's size and times and its reader's version: a file whose fingerprint holds is not read again."""
+    own_allow: list[str] | None
+    own_metadata: Metadata
+    allow: list[str]
+    metadata: Metadata
+    """`allow` and `metadata` are in force: the document's own, combined with its source's rules."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    """What was given for one path of a source. None leaves the matter to the paths above."""
+
+    allow: list[str] | None = None
+    metadata: Metadata | None = None
+    include: list[str] | None = None
+    exclude: list[str] | None = None
+
+
+@dataclass
+class Source:
+    name: str
+    kind: SourceKind
+    path: str = ""
+    base_url: str = ""
+    rules: dict[str, Rule] = field(default_factory=dict)
+    """By path inside the source, where "" is all of it."""
+    last_sync: str | None = None
+    failed: list[Problem] = field(default_factory=list)
+    skipped: list[Problem] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The documents that a call may touch. `groups=None` is the owner, who sees all."""
+
+    groups: tuple[str, ...] | None = None
+    where: Filter | None = None
+
+
+EVERYTHING = Scope()
+
+
+@dataclass(frozen=True)
+class Counts:
+    documents: int = 0
+    chunks: int = 0
+    pending: int = 0
+
+
+@dataclass(frozen=True)
+class Span:
+    """A reader's answer within a text."""
+
+    start: int
+    end: int
+    margin: float
+    """The span's logit less that of "no answer"."""

@@ -1,0 +1,1 @@
+"""Online: keyword and dense search, fuse, rerank, assemble passages."""

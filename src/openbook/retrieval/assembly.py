@@ -1,0 +1,79 @@
+"""Turns ranked chunks into passages: neighbours become one, and no text comes back twice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from openbook.protocols import Snapshot
+from openbook.retrieval.candidates import Candidate
+from openbook.text.outline import trim
+from openbook.types import Passage, page_at
+
+
+@dataclass
+class _Run:
+    """Chunks that follow each other in one section, the best first."""
+
+    members: list[Candidate]
+    start: int
+    end: int
+
+    def touches(self, candidate: Candidate) -> bool:
+        hit, own = candidate.hit, self.members[0].hit
+        if (hit.doc_id, hit.chunk.heading) != (own.doc_id, own.chunk.heading):
+            return False
+        overlaps = hit.chunk.shown_start < self.end and self.start < hit.chunk.shown_end
+        return overlaps or any(abs(member.hit.place - hit.place) == 1 for member in self.members)
+
+
+def assemble(
+    ranked: Sequence[Candidate], truth: Snapshot, *, k: int, longest: int, is_all_there_is: bool
+) -> list[Passage]:
+    runs: list[_Run] = []
+    for number, candidate in enumerate(ranked, start=1):
+        run = _Run([candidate], candidate.hit.chunk.shown_start, candidate.hit.chunk.shown_end)
+        neighbours = [other for other in runs if other.touches(candidate)]
+        joined = _joined([*neighbours, run])
+        can_still_fill = is_all_there_is or len(runs) - len(neighbours) + 1 + len(ranked) - number >= k
+        adds_nothing = joined.end - joined.start <= max((other.end - other.start for other in neighbours), default=0)
+        if neighbours and (adds_nothing or (can_still_fill and joined.end - joined.start <= longest)):
+            runs = [joined if other is neighbours[0] else other for other in runs if other not in neighbours[1:]]
+        elif len(runs) == k:
+            break
+        elif rest := _apart_from(run, neighbours):
+            runs.append(rest)
+    return [passage for run in runs if (passage := _passage(run, truth)).text]
+
+
+def _joined(runs: Sequence[_Run]) -> _Run:
+    members = [member for run in runs for member in run.members]
+    return _Run(members, min(run.start for run in runs), max(run.end for run in runs))
+
+
+def _apart_from(run: _Run, neighbours: Sequence[_Run]) -> _Run | None:
+    for other in neighbours:
+        if other.start <= run.start:
+            run.start = max(run.start, other.end)
+        else:
+            run.end = min(run.end, other.start)
+    return run if run.start < run.end else None
+
+
+def _passage(run: _Run, truth: Snapshot) -> Passage:
+    best = run.members[0].hit
+    first = min((member.hit.chunk for member in run.members), key=lambda chunk: chunk.start)
+    text = truth.text(best.doc_id, run.start, run.end)
+    left, right = trim(text, 0, len(text))
+    return Passage(
+        doc_id=best.doc_id,
+        start=run.start + left,
+        end=run.start + right,
+        text=text[left:right],
+        title=best.title,
+        heading=best.chunk.heading,
+        page=page_at(best.pages, run.start + left),
+        metadata=best.metadata,
+        score=run.members[0].score,
+        relevance=max(member.relevance for member in run.members),
+        table_header=first.table_header,
+        page_starts=[start for start in best.pages if run.start + left < start < run.end],
+    )

@@ -1,0 +1,67 @@
+"""Scores: fusing the retrievers, blending in the reranker, and relevance."""
+
+from collections.abc import Mapping, Sequence
+
+from openbook.odds import sigmoid
+from openbook.protocols import Reranker
+from openbook.records import Hit
+from openbook.retrieval.candidates import Candidate, best_first
+from openbook.text.prose import Prose, lead_of
+from openbook.text.words import codes, key_stems, stems
+
+_RARE_CODE = 3
+
+
+def fuse(
+    hits: Mapping[int, Hit], keyword: Mapping[int, float], dense: Mapping[int, float], dense_weight: float
+) -> list[Candidate]:
+    """A weighted sum of min-max scaled scores, which beats fusing ranks (Bruch, Gai and Ingber 2023)."""
+    dense_weight = dense_weight if keyword and dense else float(bool(dense))
+    by_keyword, by_dense = _scaled(keyword), _scaled(dense)
+    return best_first(
+        Candidate(hit, (1 - dense_weight) * by_keyword.get(i, 0) + dense_weight * by_dense.get(i, 0), dense.get(i))
+        for i, hit in hits.items()
+    )
+
+
+def rerank(query: str, candidates: Sequence[Candidate], reranker: Reranker, weight: float) -> list[Candidate]:
+    """The reranker's score is blended with the fused one: either alone ranks worse."""
+    logits = reranker.score(query, [_prose(candidate.hit) for candidate in candidates])
+    by_reranker = _scaled(dict(enumerate(logits)))
+    return best_first(
+        Candidate(c.hit, (1 - weight) * c.score + weight * by_reranker[n], c.cosine, sigmoid(logits[n]))
+        for n, c in enumerate(candidates)
+    )
+
+
+def estimate_relevance(query: str, candidates: Sequence[Candidate], unrelated_cosine: float) -> None:
+    """With no reranker: the share of the query's words in the chunk, and how far its cosine is above chance."""
+    wanted = set(key_stems(query))
+    for candidate in candidates:
+        signs = [len(wanted.intersection(stems(_labelled(candidate.hit)))) / max(1, len(wanted))]
+        if candidate.cosine is not None:
+            signs.append(min(1.0, 1.5 * (candidate.cosine - unrelated_cosine) / max(0.01, 1 - unrelated_cosine)))
+        candidate.relevance = sigmoid(20 * (sum(signs) / len(signs) - 0.55))
+
+
+def promote_codes(query: str, candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Put first the few chunks that hold the query's codes as typed: to a model, DEC-0054 is much like DEC-0045."""
+    wanted = set(codes(query))
+    holders = [c for c in candidates if wanted and wanted <= set(codes(_labelled(c.hit)))]
+    if len(holders) <= _RARE_CODE or len(key_stems(query)) <= len(key_stems(" ".join(wanted))):
+        for candidate in holders:
+            candidate.score += 1
+    return best_first(candidates)
+
+
+def _scaled(scores: Mapping[int, float]) -> dict[int, float]:
+    low, high = min(scores.values(), default=0), max(scores.values(), default=0)
+    return {key: (score - low) / (high - low) if high > low else 1.0 for key, score in scores.items()}
+
+
+def _labelled(hit: Hit) -> str:
+    return f"{hit.title}\n{hit.chunk.heading}\n{hit.chunk.table_header}\n{hit.text}"
+
+
+def _prose(hit: Hit) -> str:
+    return Prose(hit.text, lead=lead_of(hit.title, hit.chunk.heading), table_header=hit.chunk.table_header).text

@@ -1,0 +1,160 @@
+"""The settings, and where each one's value comes from."""
+
+from __future__ import annotations
+
+import difflib
+import logging
+import math
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import Field, dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+from openbook.errors import InputError
+
+FILE_NAME = "openbook.toml"
+_PREFIX = "OPENBOOK_"
+_NOT_SETTINGS = ("OPENBOOK_KB", "OPENBOOK_DEBUG")
+_TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+
+def _setting(default: Any, help: str, kind: type | None = None, **limits: Any) -> Any:
+    return field(default=default, metadata={"help": help, "kind": kind or type(default), **limits})
+
+
+def _model(default: str, help: str, method: str) -> Any:
+    """A model is one string, or an object that has this method."""
+    return _setting(default, help, method=method)
+
+
+@dataclass(frozen=True)
+class Settings:
+    embedder: Any = _model("intfloat/e5-small-v2", "Turns text into vectors.", "embed_passages")
+    pooling: str | None = _setting(
+        None, "The embedder's pooling, if its files don't say.", str, choices=("mean", "cls", "max", "last")
+    )
+    query_prefix: str | None = _setting(None, "Put before a query, if the embedder's files don't say.", str)
+    passage_prefix: str | None = _setting(None, "Put before a passage, if the embedder's files don't say.", str)
+    chunk_tokens: int = _setting(220, "The most tokens of text in a chunk.", least=16, most=100_000)
+    chunk_overlap: int = _setting(30, "The most tokens that a chunk repeats from the one before.", least=0)
+
+    reranker: Any = _model("cross-encoder/ms-marco-MiniLM-L6-v2", "Scores each candidate against the query.", "score")
+    mode: str = _setting("hybrid", "Which retrievers run.", choices=("hybrid", "dense", "keyword"))
+    pool: int = _setting(100, "How many chunks each retriever fetches.", least=1, most=5000)
+    dense_weight: float = _setting(0.5, "Dense search's share of the fused score.", least=0, most=1)
+    rerank: bool = _setting(True, "Whether the reranker runs.")
+    candidates: int = _setting(24, "How many chunks are reranked; never fewer than k.", least=1, most=5000)
+    rerank_weight: float = _setting(0.6, "The reranker's share of the final score.", least=0, most=1)
+    k: int = _setting(5, "How many passages come back.", least=1, most=1000)
+    passage_chars: int = _setting(2400, "Neighbouring hits are merged up to this length.", least=0)
+
+    reader: Any = _model("deepset/roberta-base-squad2", "Finds the answer's span when there is no LLM.", "read")
+    llm: Any = _model("none", "Writes the answer, such as openai:gpt-4.1-mini.", "stream")
+    context_tokens: int = _setting(4000, "The most tokens in the LLM's prompt.", least=200)
+    answer_tokens: int = _setting(1000, "The most tokens in the LLM's reply.", least=1)
+    min_relevance: float = _setting(0.0001, "With no passage this relevant, no model is asked.", least=0, most=1)
+    min_confidence: float = _setting(0.5, "An answer less sure than this is refused.", least=0, most=1)
+
+    request_timeout: float = _setting(120.0, "Seconds to wait for a provider.", least=0.01)
+    lock_timeout: float = _setting(60.0, "Seconds to wait for another writer.", least=0)
+
+
+FIELDS: dict[str, Field[Any]] = {setting.name: setting for setting in fields(Settings)}
+RECORDED = ("embedder", "pooling", "query_prefix", "passage_prefix", "chunk_tokens", "chunk_overlap")
+"""A knowledge base records these when it is made, and only `reindex` changes them."""
+
+
+@dataclass(frozen=True)
+class Layers:
+    """Values by where they came from, the strongest first."""
+
+    by_origin: dict[str, dict[str, Any]]
+
+    @classmethod
+    def named_by_user(cls, arguments: Mapping[str, Any]) -> Layers:
+        return cls({"argument": checked(arguments), "environment": _from_environment(), FILE_NAME: _from_file()})
+
+    def over(self, origin: str, values: Mapping[str, Any]) -> Layers:
+        return Layers({**self.by_origin, origin: {key: value for key, value in values.items() if key in FIELDS}})
+
+    def without(self, keys: tuple[str, ...]) -> Layers:
+        return Layers({o: {k: v for k, v in values.items() if k not in keys} for o, values in self.by_origin.items()})
+
+    def values(self) -> dict[str, Any]:
+        return {key: value for values in reversed(self.by_origin.values()) for key, value in values.items()}
+
+    def origin(self, key: str) -> str:
+        return next((origin for origin, values in self.by_origin.items() if key in values), "default")
+
+    def settings(self) -> Settings:
+        return Settings(**self.values())
+
+
+def model_name(model: object) -> str:
+    return model if isinstance(model, str) else f"object:{getattr(model, 'name', type(model).__name__)}"
+
+
+def checked(values: Mapping[str, Any], place: str = "") -> dict[str, Any]:
+    """The values in their settings' own types. None means "not given"."""
+    for key in values.keys() - FIELDS.keys():
+        raise InputError(f"Unknown setting `{key}`{place}. {_suggestion(key)}")
+    return {key: _converted(key, value, place) for key, value in values.items() if value is not None}
+
+
+def _suggestion(key: str) -> str:
+    close = difflib.get_close_matches(key, FIELDS, n=1)
+    return f"Did you mean `{close[0]}`?" if close else "`openbook ask --help` lists the settings."
+
+
+def _converted(key: str, value: Any, place: str) -> Any:
+    rules = FIELDS[key].metadata
+    kind, least, most = rules["kind"], rules.get("least"), rules.get("most", math.inf)
+    if "method" in rules:
+        value = os.fspath(value) if isinstance(value, os.PathLike) else value
+        is_valid = bool(value.strip()) if isinstance(value, str) else hasattr(value, rules["method"])
+        wanted = f"a model's name, `none`, or an object with a `{rules['method']}` method"
+    elif kind is bool:
+        value = _TRUTH.get(value.lower(), value) if isinstance(value, str) else value
+        is_valid, wanted = isinstance(value, bool), "true or false"
+    elif kind is str:
+        is_valid = isinstance(value, str) and value in rules.get("choices", [value])
+        wanted = f"one of {', '.join(rules['choices'])}" if "choices" in rules else "text"
+    else:
+        value = _number(value, kind)
+        is_valid = type(value) is kind and least <= value <= most and value != math.inf
+        limits = f"of {least} or more" if most == math.inf else f"from {least} to {most}"
+        wanted = f"a {'whole ' if kind is int else ''}number {limits}"
+    if not is_valid:
+        raise InputError(f"`{key}`{place} is {value!r}. Set it to {wanted}.")
+    return value
+
+
+def _number(value: Any, kind: type) -> Any:
+    try:
+        return value if isinstance(value, bool) or (kind is int and kind(value) != float(value)) else kind(value)
+    except (TypeError, ValueError, OverflowError):
+        return value
+
+
+def _from_environment() -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for variable, value in os.environ.items():
+        key = variable.removeprefix(_PREFIX).lower()
+        if not variable.startswith(_PREFIX) or variable in _NOT_SETTINGS or not value:
+            continue
+        if key in FIELDS:
+            values |= checked({key: value}, f" in {variable}")
+        else:
+            logging.getLogger("openbook").warning("%s is not a setting, and is ignored. %s", variable, _suggestion(key))
+    return values
+
+
+def _from_file() -> dict[str, Any]:
+    path = Path(FILE_NAME)
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.is_file() else {}
+    except (OSError, ValueError) as error:
+        raise InputError(f"Could not read {path.resolve()}: {error}. Mend it, and save it as UTF-8.") from error
+    return checked({key.replace("-", "_"): value for key, value in values.items()}, f" in {FILE_NAME}")

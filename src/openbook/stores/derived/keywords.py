@@ -1,0 +1,106 @@
+"""BM25 over tantivy."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import tantivy
+from tantivy import Occur, Query
+
+from openbook.records import EVERYTHING, Hit
+from openbook.stores.sql.log import Changes, Owner, Position, Visible
+from openbook.stores.sql.snapshot import SqlSnapshot
+from openbook.text.prose import lead_of
+from openbook.text.words import analyzer, codes, key_stems, searchable
+
+_BOOKMARK = 0  # the chunk id of an entry that holds the index's place in the log, and so commits with it
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    for name in Owner._fields:
+        builder.add_integer_field(name, indexed=True, fast=True)
+    for name in Position._fields:
+        builder.add_integer_field(name, stored=True)
+    builder.add_text_field("text", tokenizer_name="words")
+    builder.add_text_field("codes", tokenizer_name="whitespace", index_option="freq")
+    return builder.build()
+
+
+@contextmanager
+def _faults_as_errors() -> Iterator[None]:
+    """A damaged file can make tantivy panic, and a Rust panic is no Exception."""
+    try:
+        yield
+    except BaseException as error:
+        if type(error).__name__ == "PanicException":
+            raise ValueError(str(error)) from error
+        raise
+
+
+class KeywordIndex:
+    """The index in a folder, as it was when this was opened."""
+
+    target = "keywords"
+    layout = 1
+
+    def __init__(self, folder: Path) -> None:
+        with _faults_as_errors():
+            self._index = tantivy.Index.open(str(folder))
+            self._index.config_reader(reload_policy="manual")
+            self._index.register_tokenizer("words", analyzer())
+            self._schema, self._searcher = self._index.schema, self._index.searcher()
+            found = [self._searcher.doc(address) for _, address in self._searcher.search(self._bookmark(), 1).hits]
+        self.position = Position(found[0]["seq"][0], found[0]["stamp"][0]) if found else Position()
+
+    @staticmethod
+    def create(folder: Path) -> None:
+        tantivy.Index(_schema(), str(folder))
+
+    def apply(self, changes: Changes, truth: SqlSnapshot) -> None:
+        owners = {owner.chunk: owner for owner in changes.added}
+        with _faults_as_errors():
+            writer = self._index.writer(heap_size=50_000_000, num_threads=1)
+            try:
+                writer.delete_documents_by_query(self._any_of("chunk", [_BOOKMARK, *changes.dropped]))
+                for hit in truth.hits(list(owners), EVERYTHING):
+                    writer.add_document(self._entry(hit, owners[hit.id]))
+                writer.add_document(self._document({"chunk": _BOOKMARK, **changes.position._asdict()}))
+                writer.commit()
+            finally:
+                writer.wait_merging_threads()
+
+    def search(self, text: str, visible: Visible, limit: int) -> dict[int, float]:
+        terms = [("text", stem) for stem in key_stems(text)] + [("codes", code) for code in codes(text)]
+        query = Query.boolean_query(
+            [(Occur.Should, Query.term_query(self._schema, field, term, "freq")) for field, term in terms]
+        )
+        for field, allowed in (("audience", visible.audiences), ("document", visible.documents)):
+            if allowed is not None:
+                query = query.and_must_match(Query.const_score_query(self._any_of(field, allowed), 0.0))
+        with _faults_as_errors():
+            hits = self._searcher.search(query, limit, count=False).hits
+            chunks = self._column("chunk", [address for _, address in hits])
+        return dict(zip(chunks, (score for score, _ in hits), strict=True))
+
+    def matches(self, expected: list[Owner], truth: SqlSnapshot) -> bool:
+        with _faults_as_errors():
+            entries = Query.all_query().and_must_not_match(self._bookmark())
+            addresses = [address for _, address in self._searcher.search(entries, self._searcher.num_docs + 1).hits]
+            return sorted(zip(*(self._column(name, addresses) for name in Owner._fields), strict=True)) == expected
+
+    def _entry(self, hit: Hit, owner: Owner) -> tantivy.Document:
+        text = "\n".join((lead_of(hit.title, hit.chunk.heading), hit.chunk.table_header, hit.text))
+        return self._document({**owner._asdict(), "text": searchable(text), "codes": " ".join(codes(text))})
+
+    def _document(self, fields: dict[str, int | str]) -> tantivy.Document:
+        return tantivy.Document.from_dict(fields, self._schema)
+
+    def _column(self, name: str, addresses: list[tantivy.DocAddress]) -> list[int]:
+        return [int(value or 0) for value in self._searcher.fast_field_values(name, addresses)]
+
+    def _any_of(self, field: str, values: list[int]) -> Query:
+        return Query.term_set_query(self._schema, field, values)
+
+    def _bookmark(self) -> Query:
+        return self._any_of("chunk", [_BOOKMARK])

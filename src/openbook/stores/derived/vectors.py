@@ -1,0 +1,116 @@
+"""An exact scan of a memory-mapped int8 matrix, with the best rows scored again in float."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numkong
+import numpy as np
+from numpy.typing import NDArray
+
+from openbook.records import Vectors
+from openbook.stores.sql.log import Changes, Owner, Position, Visible, stored_vectors
+from openbook.stores.sql.snapshot import SqlSnapshot
+
+_ROW = np.dtype([("chunk", "<i8"), ("document", "<i8"), ("audience", "<i4"), ("scale", "<f4")])
+_CHUNK_ID = np.dtype("<i8")
+_BATCH = 4096
+
+
+class VectorIndex:
+    """The index in a folder, as it was when this was opened.
+
+    Its three data files only grow. state.json is replaced last and says how much of them counts, so a writer that
+    dies leaves a tail that nobody maps and that the next one writes over.
+    """
+
+    target = "vectors"
+    layout = 1
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        state = json.loads((folder / "state.json").read_bytes())
+        self.position = Position(*state["position"])
+        self._matrix = self._map("matrix", np.dtype(np.int8), state["rows"], state["dimension"])
+        self._rows = self._map("rows", _ROW, state["rows"])
+        self._dropped = self._map("dropped", _CHUNK_ID, state["dropped"])
+        self._is_alive = ~np.isin(self._rows["chunk"], self._dropped)
+
+    @staticmethod
+    def create(folder: Path) -> None:
+        _write_state(folder, position=Position(), rows=0, dimension=0, dropped=0)
+
+    def apply(self, changes: Changes, truth: SqlSnapshot) -> None:
+        quantized, scales = _quantize(stored_vectors(truth, [owner.chunk for owner in changes.added])[1])
+        rows = np.array([(*owner, scale) for owner, scale in zip(changes.added, scales, strict=True)], _ROW)
+        self._append("matrix", self._matrix, quantized)
+        self._append("rows", self._rows, rows)
+        self._append("dropped", self._dropped, np.array(changes.dropped, _CHUNK_ID))
+        _write_state(
+            self._folder,
+            position=changes.position,
+            rows=len(self._rows) + len(rows),
+            dimension=self._matrix.shape[1] or quantized.shape[1],
+            dropped=len(self._dropped) + len(changes.dropped),
+        )
+
+    def search(self, query: Vectors, visible: Visible, limit: int, truth: SqlSnapshot) -> dict[int, float]:
+        is_candidate = self._is_alive
+        for column, allowed in (("audience", visible.audiences), ("document", visible.documents)):
+            if allowed is not None:
+                is_candidate = is_candidate & np.isin(self._rows[column], allowed)
+        rows = np.flatnonzero(is_candidate)
+        if len(rows) > (shortlist := limit + max(40, limit // 2)):
+            rows = rows[np.argpartition(self._rough_scores(query, rows), -shortlist)[-shortlist:]]
+        chunks, vectors = stored_vectors(truth, sorted(self._rows["chunk"][rows].tolist()))
+        scores = vectors @ query if chunks else np.empty(0)
+        return {chunks[row]: float(scores[row]) for row in np.argsort(-scores, kind="stable")[:limit]}
+
+    def matches(self, expected: list[Owner], truth: SqlSnapshot) -> bool:
+        alive = np.flatnonzero(self._is_alive)
+        if sorted(self._rows[alive][list(Owner._fields)].tolist()) != expected:
+            return False
+        for start in range(0, len(alive), _BATCH):
+            batch = alive[start : start + _BATCH]
+            quantized, scales = _quantize(stored_vectors(truth, self._rows["chunk"][batch].tolist())[1])
+            if not (np.array_equal(quantized, self._matrix[batch]) and np.allclose(scales, self._rows["scale"][batch])):
+                return False
+        return True
+
+    def _rough_scores(self, query: Vectors, rows: NDArray[np.intp]) -> Vectors:
+        quantized, _ = _quantize(query[None])
+        if len(rows) < len(self._rows) // 5:  # copying a few rows out beats scanning all of them
+            products = _dot(self._matrix[rows], quantized)
+        else:
+            products = _dot(self._matrix, quantized)[rows]
+        return np.asarray(products * self._rows["scale"][rows])
+
+    def _map(self, name: str, dtype: np.dtype[Any], *shape: int) -> NDArray[Any]:
+        return (
+            np.asarray(np.memmap(self._folder / name, dtype, "r", shape=shape)) if shape[0] else np.empty(shape, dtype)
+        )
+
+    def _append(self, name: str, mapped: NDArray[Any], more: NDArray[Any]) -> None:
+        if more.size:
+            (self._folder / name).touch()
+            with (self._folder / name).open("r+b") as file:
+                file.seek(mapped.nbytes)
+                file.write(more.tobytes())
+                file.flush()
+                os.fsync(file.fileno())
+
+
+def _quantize(vectors: Vectors) -> tuple[NDArray[np.int8], Vectors]:
+    scales = np.abs(vectors).max(axis=1, initial=1e-12) / np.float32(127)
+    return np.rint(vectors / scales[:, None]).astype(np.int8), scales
+
+
+def _dot(matrix: NDArray[np.int8], query: NDArray[np.int8]) -> Vectors:
+    return np.asarray(numkong.cdist(matrix, query, metric="dot", out_dtype="float32")).ravel()
+
+
+def _write_state(folder: Path, **state: Any) -> None:
+    draft = folder / "state.draft"
+    draft.write_text(json.dumps(state), encoding="ascii")
+    draft.replace(folder / "state.json")

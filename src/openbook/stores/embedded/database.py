@@ -1,0 +1,117 @@
+"""The SQLite file of a knowledge base: its format, its creation and its connections."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from importlib import resources
+from pathlib import Path
+
+from openbook.errors import StoreError
+
+FORMAT_VERSION = 1
+FILE_NAME = "openbook.db"
+_APPLICATION_ID = int.from_bytes(b"OPBK")
+_HARMLESS_FILES = (
+    "openbook.d",
+    "write.",
+    ".gitignore",
+    ".gitkeep",
+    ".DS_Store",
+    "Thumbs.db",
+    "desktop.ini",
+    "lost+found",
+)
+
+
+class Database:
+    def __init__(self, folder: Path, timeout: float) -> None:
+        self._folder, self._path, self._timeout = folder, folder / FILE_NAME, timeout
+        self._idle: list[sqlite3.Connection] = []
+
+    def exists(self) -> bool:
+        """Whether there is a knowledge base. A place that holds something else is an error."""
+        with self.faults_told():
+            if self._path.is_file() or not self._folder.exists():
+                return self._path.is_file()
+            if not self._folder.is_dir():
+                raise StoreError(f"{self._folder} is a file, not a knowledge base. Name a folder.")
+            has_other_files = any(not file.name.startswith(_HARMLESS_FILES) for file in self._folder.iterdir())
+            if has_other_files and not self._path.is_file():
+                raise StoreError(
+                    f"{self._folder} is not a knowledge base, and is not empty. Name a new or empty folder for the "
+                    "knowledge base, and index your documents into it."
+                )
+            return self._path.is_file()
+
+    def create(self) -> None:
+        """Made whole under another name, since processes that open a new file together race on the switch to WAL."""
+        draft = self._folder / "openbook.draft"
+        for leftover in self._folder.glob("openbook.draft*"):
+            leftover.unlink()
+        schema = resources.files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
+        with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
+            connection.executescript(
+                f"""BEGIN; {schema} PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};
+                COMMIT; PRAGMA journal_mode = WAL;"""
+            )
+        if not (ignore := self._folder / ".gitignore").exists():
+            ignore.write_text("# A knowledge base holds the text of its documents.\n*\n", encoding="ascii")
+        draft.replace(self._path)
+
+    @contextmanager
+    def transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
+        try:
+            connection = self._take()
+            try:
+                connection.execute(begin)
+                yield connection
+                connection.commit()
+            finally:
+                connection.rollback()
+                self._idle.append(connection)
+        except sqlite3.Error as error:
+            raise self._told(error) from error
+
+    @contextmanager
+    def faults_told(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, OSError) as error:
+            raise self._told(error) from error
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    def _take(self) -> sqlite3.Connection:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            if not self._path.is_file():  # SQLite would make an empty one
+                raise StoreError(f"There is no knowledge base in {self._folder}. Run `openbook index PATH`.") from None
+        connection = sqlite3.connect(self._path, self._timeout, isolation_level=None, check_same_thread=False)
+        try:
+            self._check_format(connection)
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _check_format(self, connection: sqlite3.Connection) -> None:
+        if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+            raise StoreError(f"{self._path} is not an Openbook database. Name another folder, or restore a backup.")
+        if (version := connection.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
+            raise StoreError(
+                f"{self._folder} has format version {version}, which is newer than this Openbook reads "
+                f"({FORMAT_VERSION}). Upgrade Openbook."
+            )
+
+    def _told(self, error: Exception) -> StoreError:
+        code = getattr(error, "sqlite_errorname", "")
+        if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            remedy = "Restore a backup, or delete the folder and index again."
+        elif code.startswith("SQLITE_BUSY"):
+            remedy = "Another program holds its lock: try again when that is done."
+        else:
+            remedy = "Make sure that the disk has room and that you may write to the folder."
+        return StoreError(f"The knowledge base in {self._folder} cannot be used: {error}. {remedy}")

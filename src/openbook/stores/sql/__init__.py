@@ -1,0 +1,1 @@
+"""The truth, as tables: how they are read and changed."""

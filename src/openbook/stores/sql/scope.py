@@ -1,0 +1,69 @@
+"""A scope as a SQL condition on `documents d`."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Any, TypeAlias
+
+from openbook.filters import Comparison, Filter, Group, OneOf, Scalar
+from openbook.records import Scope
+from openbook.text.words import well_formed
+
+Condition: TypeAlias = tuple[str, list[Any]]
+
+
+def marks(values: Collection[Any]) -> str:
+    return ", ".join("?" * len(values))
+
+
+def as_fact(value: Scalar) -> tuple[str, str, int | float]:
+    """A value's kind, word and number. The kind keeps True, 1 and "1" apart."""
+    if isinstance(value, str):
+        return "string", well_formed(value), 0
+    if isinstance(value, bool):
+        return "boolean", "", int(value)
+    return "number", "", max(-1e308, min(value, 1e308)) + 0.0 if abs(value) >= 2**63 else value
+
+
+def audiences_of(groups: Sequence[str]) -> Condition:
+    return f"SELECT 0 UNION SELECT audience FROM audience_groups WHERE name IN ({marks(groups)})", list(groups)
+
+
+def condition(scope: Scope) -> Condition:
+    parts: list[Condition] = [("TRUE", [])]
+    if scope.groups is not None:
+        audiences, values = audiences_of(scope.groups)
+        parts.append((f"d.audience IN ({audiences})", values))
+    if scope.where is not None:
+        parts.append(_filter(scope.where))
+    return _joined("AND", parts)
+
+
+def _joined(operator: str, parts: Sequence[Condition]) -> Condition:
+    sql = f" {operator} ".join(sql for sql, _ in parts) or "FALSE"
+    return f"({sql})", [value for _, values in parts for value in values]
+
+
+def _filter(where: Filter) -> Condition:
+    if isinstance(where, Group):
+        return _joined(where.operator, [_filter(part) for part in where.parts])
+    if isinstance(where, Comparison):
+        kind, word, number = as_fact(where.value)
+        return _has_fact(where.key, kind, f"{where.operator} ?", [word if kind == "string" else number])
+    return _one_of(where)
+
+
+def _one_of(where: OneOf) -> Condition:
+    by_kind = defaultdict(list)
+    for kind, word, number in map(as_fact, where.values):
+        by_kind[kind].append(word if kind == "string" else number)
+    parts = [_has_fact(where.key, kind, f"IN ({marks(values)})", values) for kind, values in by_kind.items()]
+    sql, values = _joined("OR", parts)
+    return f"NOT {sql}" if where.negated else sql, values
+
+
+def _has_fact(key: str, kind: str, test: str, values: list[Any]) -> Condition:
+    if key == "doc_id":
+        return (f"d.id {test}", values) if kind == "string" else ("FALSE", [])
+    column = "word" if kind == "string" else "word = '' AND number"
+    facts = f"SELECT document FROM facts WHERE key = ? AND kind = ? AND {column} {test}"
+    return f"d.key IN ({facts})", [well_formed(key), kind, *values]

@@ -1,0 +1,137 @@
+"""Reads the truth."""
+
+import json
+from collections.abc import Sequence
+from sqlite3 import Connection
+from typing import Any
+
+from openbook.records import EVERYTHING, Chunk, Counts, Entry, Generation, Hit, Recipe, Rule, Scope, Source, Space
+from openbook.stores.sql.scope import condition, marks
+from openbook.text.words import well_formed
+from openbook.types import Document, Problem
+
+BLOCK_CHARS = 4096
+CHUNK_COLUMNS = "text_start, text_end, shown_start, shown_end, heading, table_header, context, vector_key"
+HAS_VECTOR = "is_pending = 0 AND length(vector_key) > 0"
+_ENTRIES = """SELECT d.id, source, digest, fingerprint, own_allow, own_metadata, a.allow, metadata
+    FROM documents d JOIN audiences a ON a.id = d.audience"""
+_CHUNKS = "chunks c JOIN documents d ON d.key = c.document"
+_CURRENT = "(SELECT id FROM generations WHERE is_current = 1)"
+
+
+class SqlSnapshot:
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self._last_block: tuple[tuple[int, int], str] | None = None
+
+    def rows(self, sql: str, *values: Any) -> list[Any]:
+        return self.connection.execute(sql, values).fetchall()
+
+    def value(self, sql: str, *values: Any) -> Any:
+        rows = self.rows(sql, *values)
+        return rows[0][0] if rows else None
+
+    def generation(self) -> Generation | None:
+        return self._generation(is_current=True)
+
+    def next_generation(self) -> Generation | None:
+        return self._generation(is_current=False)
+
+    def tuned_settings(self) -> dict[str, Any]:
+        return dict(json.loads(self.value("SELECT value FROM state WHERE key = 'tuned'") or "{}"))
+
+    def sources(self) -> dict[str, Source]:
+        return {name: _source(json.loads(body)) for name, body in self.rows("SELECT * FROM sources ORDER BY name")}
+
+    def counts(self, scope: Scope) -> Counts:
+        test, values = condition(scope)
+        documents = self.value(f"SELECT count(*) FROM documents d WHERE {test}", *values)
+        sql = f"SELECT count(*), coalesce(sum(is_pending), 0) FROM {_CHUNKS} WHERE generation = {_CURRENT} AND {test}"
+        return Counts(documents, *self.rows(sql, *values)[0])
+
+    def ids(self, scope: Scope) -> list[str]:
+        test, values = condition(scope)
+        return [doc_id for (doc_id,) in self.rows(f"SELECT id FROM documents d WHERE {test} ORDER BY id", *values)]
+
+    def document(self, doc_id: str, scope: Scope) -> Document | None:
+        test, values = condition(scope)
+        sql = f"""SELECT key, title, metadata, allow, pages FROM documents d JOIN audiences a ON a.id = d.audience
+            WHERE d.id = ? AND {test}"""
+        for key, title, *fields in self.rows(sql, well_formed(doc_id), *values):
+            blocks = self.rows("SELECT utf8 FROM texts WHERE document = ? ORDER BY block", key)
+            return Document(doc_id, "".join(_decode(block) for (block,) in blocks), title, *map(json.loads, fields))
+        return None
+
+    def text(self, doc_id: str, start: int, end: int) -> str:
+        return self._text(self.value("SELECT key FROM documents WHERE id = ?", doc_id), start, end)
+
+    def entry(self, doc_id: str) -> Entry | None:
+        return next(map(_entry, self.rows(f"{_ENTRIES} WHERE d.id = ?", well_formed(doc_id))), None)
+
+    def entries(self, source: str) -> list[Entry]:
+        return [_entry(row) for row in self.rows(f"{_ENTRIES} WHERE source = ?", source)]
+
+    def chunks(self, doc_id: str) -> list[Chunk]:
+        sql = f"SELECT {CHUNK_COLUMNS} FROM {_CHUNKS} WHERE d.id = ? AND generation = {_CURRENT} ORDER BY place"
+        return [Chunk(*row) for row in self.rows(sql, doc_id)]
+
+    def hits(self, chunk_ids: Sequence[int], scope: Scope) -> list[Hit]:
+        test, values = condition(scope)
+        # CROSS JOIN makes the planner start from the few chunks, and not from the many documents in scope.
+        sql = f"""SELECT c.id, place, d.key, d.id, title, metadata, pages, {CHUNK_COLUMNS}
+            FROM chunks c CROSS JOIN documents d WHERE c.id IN ({marks(chunk_ids)}) AND d.key = c.document AND {test}"""
+        hits, pages_of = [], {}
+        for chunk_id, place, key, doc_id, title, metadata, pages, *columns in self.rows(sql, *chunk_ids, *values):
+            chunk = Chunk(*columns)
+            if key not in pages_of:
+                pages_of[key] = json.loads(pages)
+            text = self._text(key, chunk.start, chunk.end)
+            hits.append(Hit(chunk_id, place, chunk, text, doc_id, title, json.loads(metadata), pages_of[key]))
+        return hits
+
+    def pending(self, generation: int, limit: int) -> list[Hit]:
+        sql = "SELECT id FROM chunks WHERE generation = ? AND is_pending = 1 ORDER BY id LIMIT ?"
+        return self.hits([chunk_id for (chunk_id,) in self.rows(sql, generation, limit)], EVERYTHING)
+
+    def count_pending(self, generation: int, scope: Scope) -> int:
+        test, values = condition(scope)
+        sql = f"""SELECT count(*) FROM chunks c CROSS JOIN documents d
+            WHERE generation = ? AND is_pending = 1 AND d.key = c.document AND {test}"""
+        return int(self.value(sql, generation, *values))
+
+    def unstaged_ids(self, generation: int) -> list[str]:
+        sql = "SELECT id FROM documents WHERE coalesce(staged_for, 0) != ? ORDER BY key"
+        return [doc_id for (doc_id,) in self.rows(sql, generation)]
+
+    def _generation(self, *, is_current: bool) -> Generation | None:
+        for number, recipe in self.rows("SELECT id, recipe FROM generations WHERE is_current = ?", int(is_current)):
+            fields = json.loads(recipe)
+            return Generation(number, Recipe(**fields | {"space": Space(**fields["space"])}))
+        return None
+
+    def _text(self, key: int, start: int, end: int) -> str:
+        blocks = range(start // BLOCK_CHARS, (end - 1) // BLOCK_CHARS + 1)
+        skipped = blocks.start * BLOCK_CHARS
+        return "".join(self._block(key, block) for block in blocks)[start - skipped : end - skipped]
+
+    def _block(self, key: int, block: int) -> str:
+        """Neighbouring chunks share a block. A document's key changes with its text, so the last one stays valid."""
+        if self._last_block is None or self._last_block[0] != (key, block):
+            utf8 = self.value("SELECT utf8 FROM texts WHERE document = ? AND block = ?", key, block)
+            self._last_block = (key, block), _decode(utf8 or b"")
+        return self._last_block[1]
+
+
+def _decode(utf8: bytes) -> str:
+    return utf8.decode("utf-8", "surrogatepass")
+
+
+def _entry(row: Sequence[Any]) -> Entry:
+    return Entry(*row[:4], *json.loads(f"[{','.join(row[4:])}]"))
+
+
+def _source(fields: dict[str, Any]) -> Source:
+    fields["rules"] = {path: Rule(**rule) for path, rule in fields["rules"].items()}
+    for problems in ("failed", "skipped"):
+        fields[problems] = [Problem(**problem) for problem in fields[problems]]
+    return Source(**fields)

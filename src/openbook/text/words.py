@@ -1,0 +1,74 @@
+"""Words, stems and codes."""
+
+import re
+import unicodedata
+from functools import cache
+
+import tantivy
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
+_DASHES = re.compile("[\u2010-\u2015\u2212]")
+_COMPOUND = re.compile(r"(?<!\w)\w+(?:[-./:#@]\w+)*(?:\+\+|#)?")
+_MARK_OF_A_CODE = re.compile(r"_|\d[-./:]\d+[-./:]\d|[^\W\d][-./:#]?\d|\d[-./:]?[^\W\d]|\w\w[.@]\w\w|[+#]$")
+_QUANTITY = re.compile(r"[\d.:]+(?:st|nd|rd|th|s|am|pm|k|-?[a-z]{3,})")
+WORD = re.compile(r"[^\W_]+")
+
+STOP_WORDS = frozenset(
+    """a about am an and any are as at be been being but by can could d did do does doing for from had has have
+    having he her his how i if in into is it its ll m many may me much must my of on or our re s shall she should so
+    t than that the their them then there these they this those to us ve was we were what when where which who whom
+    whose why will with would you your""".split()  # noqa: SIM905
+)
+
+
+def well_formed(text: str) -> str:
+    """The same text at the same offsets, less the lone surrogates that native libraries refuse."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+@cache
+def analyzer() -> tantivy.TextAnalyzer:
+    builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
+    steps = tantivy.Filter
+    for step in (steps.remove_long(100), steps.lowercase(), steps.ascii_fold(), steps.stemmer("english")):
+        builder = builder.filter(step)
+    return builder.build()
+
+
+def searchable(text: str) -> str:
+    """Text ready for the analyzer: in one Unicode form, with scripts that have no spaces cut into pairs."""
+    if text.isascii():
+        return text
+    return _UNSPACED.sub(_pairs, unicodedata.normalize("NFKC", well_formed(text)).replace("\u00ad", ""))
+
+
+def _pairs(run: re.Match[str]) -> str:
+    letters = run[0]
+    return f" {' '.join(letters[i : i + 2] for i in range(max(1, len(letters) - 1)))} "
+
+
+def stems(text: str) -> list[str]:
+    return analyzer().analyze(searchable(text))
+
+
+def key_stems(text: str) -> list[str]:
+    """The stems of the words that carry meaning, each once. "IT" and "US" carry it, and "it" and "us" don't."""
+    is_shouted = text.isupper()
+    words = WORD.findall(searchable(text))
+    kept = [w for w in words if w.lower() not in STOP_WORDS or (w.isupper() and len(w) > 1 and not is_shouted)]
+    return list(dict.fromkeys(analyzer().analyze(" ".join(kept or words))))
+
+
+def codes(text: str) -> list[str]:
+    """Identifiers such as DEC-0054, max_retry_count and v2.3.1, in lower case, each once."""
+    text = text if text.isascii() else _DASHES.sub("-", _UNSPACED.sub(" ", well_formed(text)))
+    compounds = (word.strip("_").lower() for word in _COMPOUND.findall(text) if not word.isalpha() and len(word) < 100)
+    return list(
+        dict.fromkeys(word for word in compounds if _MARK_OF_A_CODE.search(word) and not _QUANTITY.fullmatch(word))
+    )
+
+
+def estimate_tokens(text: str) -> int:
+    """A count for models whose tokenizer is not at hand, which errs on the high side for prose in any script."""
+    return -(-len(well_formed(text).encode()) // 3)
