@@ -54,7 +54,7 @@ class Settings:
     llm: Any = _model("none", "Writes the answer, such as openai:gpt-4.1-mini.", "stream")
     context_tokens: int = _setting(4000, "The most tokens in the LLM's prompt.", least=200)
     answer_tokens: int = _setting(1000, "The most tokens in the LLM's reply.", least=1)
-    min_relevance: float = _setting(0.0001, "With no passage this relevant, no model is asked.", least=0, most=1)
+    min_relevance: float = _setting(0.00002, "With no passage this relevant, no model is asked.", least=0, most=1)
     min_confidence: float = _setting(0.5, "An answer less sure than this is refused.", least=0, most=1)
 
     request_timeout: float = _setting(120.0, "Seconds to wait for a provider.", least=0.01)

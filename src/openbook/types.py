@@ -89,6 +89,8 @@ class Passage:
     """Orders the passages of one search, and means nothing across searches."""
     relevance: float = 0.0
     """From 0 to 1, comparable across searches."""
+    similarity: float | None = None
+    """Its cosine to the query, scaled so that unrelated texts get about 0. None if dense search did not fetch it."""
     table_header: str = ""
     """The header row, when the passage starts inside a table."""
     page_starts: list[int] = field(default_factory=list)

@@ -13,7 +13,7 @@ _CITED_BONUS = 0.5
 def statements_behind(claim: str, cited: Sequence[int], sources: Sequence[Source]) -> list[Statement]:
     """The fewest statements that hold the claim's words. The model's own numbers only break ties."""
     wanted = set(key_stems(claim))
-    words = [(s, wanted.intersection(stems(s.prose))) for source in sources for s in source.statements]
+    words = [(s, wanted.intersection(stems(s.prose.text))) for source in sources for s in source.statements]
     left, chosen = set(wanted), list[Statement]()
     while words and len(chosen) < _MOST_STATEMENTS:
         best, held = max(words, key=lambda pair: len(pair[1] & left) + _CITED_BONUS * (pair[0].source.number in cited))

@@ -9,7 +9,8 @@ _CLAUSE = r"(?:^|[,.;:?!-]\s+)"
 _HOW_TO = re.compile(
     r"\bhow (?:to|(?:do|can|should|would|could) (?:i|we|you|one|employees|staff)|does (?:one|an employee))\b"
     r"|\bwhat (?:(?:do|should|must) (?:i|we) (?:need to |have to )?do|to do)\b"
-    r"|\b(?:steps|instructions|procedure|process) (?:to|for)\b|\b(?:steps|procedure|process)\W*$|\bwhat steps\b"
+    r"|^(?:\S+ ){0,4}(?:steps|instructions|procedure|process) (?:to|for)\b"
+    r"|^(?:\S+ ){0,6}(?:steps|procedure|process)\W*$|\bwhat steps\b"
 )
 _YES_NO = re.compile(
     rf"{_CLAUSE}(?:am|are|is|was|were|can|could|do|does|did|has|have|may|must|shall|should|will|would)(?:n['’]?t)? "
@@ -31,7 +32,7 @@ def kind_of(question: str) -> Kind:
     if _HOW_TO.search(plain):
         return Kind.HOW_TO
     asking, yes_no = _ASKING_WORD.search(plain), _YES_NO.search(plain)
-    if yes_no and (not asking or (yes_no.start() < asking.start() < len(plain) - 7 and yes_no.start() == 0)):
+    if yes_no and (not asking or yes_no.start() == 0):
         return Kind.YES_NO
     is_short = len([word for word in WORD.findall(plain) if word not in STOP_WORDS]) <= _LONGEST_TOPIC
     return Kind.TOPIC if is_short and not asking else Kind.FACT

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from openbook.text.outline import Block, Range, outline
 from openbook.text.prose import Prose, body_rows, header_of, lead_of
@@ -26,9 +27,9 @@ class Statement:
     def table_header(self) -> str:
         return header_of(self.block, self.source.passage.table_header) if self.block.kind == "table" else ""
 
-    @property
-    def prose(self) -> str:
-        return Prose(self.text, table_header=self.table_header).text
+    @cached_property
+    def prose(self) -> Prose:
+        return Prose(self.text, table_header=self.table_header)
 
 
 class Source:

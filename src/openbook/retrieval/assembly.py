@@ -74,6 +74,7 @@ def _passage(run: _Run, truth: Snapshot) -> Passage:
         metadata=best.metadata,
         score=run.members[0].score,
         relevance=max(member.relevance for member in run.members),
+        similarity=max((m.similarity for m in run.members if m.similarity is not None), default=None),
         table_header=first.table_header,
         page_starts=[start for start in best.pages if run.start + left < start < run.end],
     )

@@ -11,7 +11,7 @@ from openbook.trace import Ranked
 class Candidate:
     hit: Hit
     score: float
-    cosine: float | None = None
+    similarity: float | None = None
     relevance: float = 0.0
 
 

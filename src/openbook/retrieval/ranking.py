@@ -29,18 +29,18 @@ def rerank(query: str, candidates: Sequence[Candidate], reranker: Reranker, weig
     logits = reranker.score(query, [_prose(candidate.hit) for candidate in candidates])
     by_reranker = _scaled(dict(enumerate(logits)))
     return best_first(
-        Candidate(c.hit, (1 - weight) * c.score + weight * by_reranker[n], c.cosine, sigmoid(logits[n]))
+        Candidate(c.hit, (1 - weight) * c.score + weight * by_reranker[n], c.similarity, sigmoid(logits[n]))
         for n, c in enumerate(candidates)
     )
 
 
-def estimate_relevance(query: str, candidates: Sequence[Candidate], unrelated_cosine: float) -> None:
+def estimate_relevance(query: str, candidates: Sequence[Candidate]) -> None:
     """With no reranker: the share of the query's words in the chunk, and how far its cosine is above chance."""
     wanted = set(key_stems(query))
     for candidate in candidates:
         signs = [len(wanted.intersection(stems(_labelled(candidate.hit)))) / max(1, len(wanted))]
-        if candidate.cosine is not None:
-            signs.append(min(1.0, 1.5 * (candidate.cosine - unrelated_cosine) / max(0.01, 1 - unrelated_cosine)))
+        if candidate.similarity is not None:
+            signs.append(min(1.0, 1.5 * candidate.similarity))
         candidate.relevance = sigmoid(20 * (sum(signs) / len(signs) - 0.55))
 
 

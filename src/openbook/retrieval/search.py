@@ -78,7 +78,9 @@ class Search:
                 vector = self.embedder.embed_query(query)
                 dense = self._checked(self.searcher.search_vectors(vector, self.scope, self._pool), hits, stage)
         with self.trace.timed("fused") as stage:
-            fused = fuse(hits, keyword, dense, self.settings.dense_weight)
+            unrelated = min(0.99, self.generation.recipe.unrelated_cosine)
+            similarities = {i: (cosine - unrelated) / (1 - unrelated) for i, cosine in dense.items()}
+            fused = fuse(hits, keyword, similarities, self.settings.dense_weight)
             fused = promote_codes(query, fused) if keyword else fused
             stage.candidates = as_ranked((candidate.hit, candidate.score) for candidate in fused)
         return fused
@@ -101,7 +103,7 @@ class Search:
 
     def _rank(self, query: str, candidates: list[Candidate]) -> list[Candidate]:
         if self.reranker is None or not self.settings.rerank or not candidates:
-            estimate_relevance(query, candidates, self.generation.recipe.unrelated_cosine)
+            estimate_relevance(query, candidates)
             return candidates
         with self.trace.timed("reranked") as stage:
             ranked = promote_codes(query, rerank(query, candidates, self.reranker, self.settings.rerank_weight))

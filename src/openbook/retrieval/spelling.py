@@ -24,7 +24,9 @@ def respell(query: str, texts: Iterable[str], is_known: Callable[[str], bool]) -
 
 
 def _is_slip(typed: str, word: str) -> bool:
-    """People rarely miss the first letter, and "paternity" is no slip for "maternity"."""
+    """One changed letter makes "maternity" of "paternity" and "days" of "dads", so neither kind counts as a slip."""
+    if len(typed) == len(word) < 7 and sorted(typed) != sorted(word):
+        return False
     allowed = 2 if len(typed) >= 9 else 1
     return typed[0] == word[0] and abs(len(typed) - len(word)) <= allowed and _edits(typed, word) <= allowed
 

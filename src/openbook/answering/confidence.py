@@ -1,0 +1,39 @@
+"""How sure an answer is, from 0 to 1, on a scale where 0.5 is a sound place to start refusing.
+
+The weights were set on model-labelled questions about six handbooks, together with SQuAD 2.0 and CLAPnq.
+docs/benchmarks.md has the results, and those on a handbook that nothing was fitted to.
+"""
+
+from dataclasses import dataclass
+
+from openbook.answering.questions import Kind
+from openbook.odds import sigmoid
+
+
+@dataclass(frozen=True)
+class Signs:
+    relevance: float
+    """The log-odds that the statement, or else its passage, is relevant."""
+    margin: float | None
+    """The reader's span over "no answer"."""
+    similarity: float | None
+    """The passage's cosine, where 0 is that of unrelated texts. It finds the paraphrases that the reranker misses."""
+    missing: float
+    """The share of the question's words that the passage lacks."""
+    has_code: bool
+    """Whether the statement has a code that the question names."""
+
+
+def confidence(kind: Kind, signs: Signs) -> float:
+    relevance, margin = signs.relevance, signs.margin
+    if margin is None:
+        odds = relevance + 2
+    elif kind is Kind.FACT:  # a near miss is relevant too, so past a point only the reader can add to the odds
+        odds = 0.6 * min(relevance, 3) + margin + 4.3
+    elif kind is Kind.YES_NO:
+        odds = 0.6 * relevance + 0.6 * margin + 3
+    else:  # no short span answers these, so the reader says little
+        odds = relevance + 0.4 * margin + 3 - (4 * signs.missing if kind is Kind.TOPIC else 0)
+    if signs.similarity is not None:
+        odds += max(-3, min(3, 14 * (signs.similarity - 0.52)))
+    return sigmoid((odds + 2 * signs.has_code) / 3)

@@ -1,0 +1,144 @@
+"""An answer in the sources' own words, found by the reranker and the reader together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from openbook.answering import quoting
+from openbook.answering.confidence import Signs, confidence
+from openbook.answering.markers import marks_for, without_markers
+from openbook.answering.questions import Kind, kind_of, well_put
+from openbook.answering.statements import Source, Statement
+from openbook.odds import logit
+from openbook.protocols import Reader, Reranker
+from openbook.text.outline import Range
+from openbook.text.prose import cells
+from openbook.text.words import codes, key_stems, stems
+from openbook.trace import Ranked, Trace
+from openbook.types import Answer
+
+_READ_FIRST = 3
+_FAR_BEHIND = 4.0  # in log-odds of relevance
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A statement that may answer."""
+
+    statement: Statement
+    match: float
+    """The log-odds that the statement itself is relevant."""
+    margin: float | None
+    """The reader's margin for the passage."""
+    span: Range | None
+    """The reader's answer, if it starts in this statement."""
+    is_read: bool
+    """Whether the reader's answer is here. It mixes up a table's rows, so there it speaks for the whole table."""
+
+    @property
+    def score(self) -> float:
+        passage = self.statement.source.passage
+        reading = max(0.0, 8 + 0.7 * (self.margin or 0)) if self.is_read else 0.0
+        return self.match + 0.5 * logit(passage.relevance) + 4 * passage.score + reading
+
+
+@dataclass(frozen=True)
+class Extractor:
+    reranker: Reranker | None
+    reader: Reader | None
+    trace: Trace
+
+    def find(self, question: str, sources: Sequence[Source]) -> tuple[Finding, float]:
+        """The best finding and its confidence. Reading is slow, so the other passages wait until the likeliest fail."""
+        kind, best = kind_of(question), max(logit(source.passage.relevance) for source in sources)
+        first = [source for source in sources if logit(source.passage.relevance) >= best - _FAR_BEHIND][:_READ_FIRST]
+        rounds = []
+        for batch in filter(None, (first, [source for source in sources if source not in first])):
+            finding = max(self._findings(question, batch), key=lambda finding: finding.score)
+            rounds.append((finding, confidence(kind, self._signs(question, finding))))
+            if rounds[-1][1] >= 0.5:
+                break
+        return max(rounds, key=lambda found: found[1])
+
+    def quote(self, answer: Answer, question: str, finding: Finding) -> None:
+        kind, statement = kind_of(question), finding.statement
+        source = statement.source
+        if kind is Kind.HOW_TO:
+            start, end = quoting.steps(statement)
+        else:
+            start, end = quoting.topic(statement, question) if kind is Kind.TOPIC else quoting.around(statement)
+        if kind is Kind.FACT and (span := finding.span or self._span_in(statement, question)):
+            span = quoting.with_unit(source.passage.text, span)
+            answer.short = source.passage.text[slice(*span)]
+            start, end = min(start, span[0]), max(end, span[1])
+        answer.citations = [source.cite(start, end)]
+        text = quoting.with_header(source, start, end)
+        gap = "\n" if text.endswith(("```", "~~~")) else " "
+        answer.text = without_markers(text) + gap + marks_for([source.number])
+
+    def _findings(self, question: str, sources: Sequence[Source]) -> list[Finding]:
+        statements = [statement for source in sources for statement in source.statements]
+        with self.trace.timed("sentences") as stage:
+            matches = self._matches(question, statements)
+            ranked = sorted(zip(matches, statements, strict=True), key=lambda pair: -pair[0])[:10]
+            stage.candidates = [_ranked(s.source, (s.start, s.end), match) for match, s in ranked]
+        readings = self._read(question, sources)
+        findings = []
+        for statement, match in zip(statements, matches, strict=True):
+            span, margin = readings.get(statement.source.number, (None, None))
+            is_inside = span is not None and statement.start <= span[0] < statement.end
+            block = statement.block
+            is_read = is_inside or (span is not None and block.kind == "table" and block.start <= span[0] < block.end)
+            own_span = _within_row(statement, span) if span and is_inside else None
+            findings.append(Finding(statement, match, margin, own_span, is_read))
+        return findings
+
+    def _signs(self, question: str, finding: Finding) -> Signs:
+        source, wanted = finding.statement.source, set(key_stems(question))
+        return Signs(
+            relevance=max(finding.match, logit(source.passage.relevance)),
+            margin=finding.margin,
+            similarity=source.passage.similarity,
+            missing=len(wanted - set(stems(source.prose.text))) / max(1, len(wanted)),
+            has_code=bool(set(codes(question)) & set(codes(finding.statement.text))),
+        )
+
+    def _matches(self, question: str, statements: Sequence[Statement]) -> list[float]:
+        if self.reranker:
+            return self.reranker.score(question, [f"{s.source.lead}: {s.prose.text}" for s in statements])
+        wanted = set(key_stems(question))
+        lacking = [len(wanted - set(stems(s.prose.text))) / max(1, len(wanted)) for s in statements]
+        return [logit(s.source.passage.relevance) - 6 * share for s, share in zip(statements, lacking, strict=True)]
+
+    def _read(self, question: str, sources: Sequence[Source]) -> dict[int, tuple[Range | None, float]]:
+        if self.reader is None:
+            return {}
+        with self.trace.timed("reader") as stage:
+            spans = self.reader.read(well_put(question), [source.prose.text for source in sources])
+            found = [
+                (s, s.prose.original_range(span.start, span.end), span.margin)
+                for s, span in zip(sources, spans, strict=True)
+            ]
+            stage.candidates = sorted((_ranked(s, at, margin) for s, at, margin in found if at), key=lambda r: -r.score)
+        return {source.number: (at, margin) for source, at, margin in found}
+
+    def _span_in(self, statement: Statement, question: str) -> Range | None:
+        """The reader chose elsewhere in the passage, as it may among a table's rows, so it reads this alone."""
+        if self.reader is None:
+            return None
+        with self.trace.timed("reader"):
+            [span] = self.reader.read(well_put(question), [statement.prose.text])
+        found = statement.prose.original_range(span.start, span.end)
+        return found and _within_row(statement, (statement.start + found[0], statement.start + found[1]))
+
+
+def _within_row(statement: Statement, span: Range) -> Range:
+    """In a table, a span that runs over several cells means the last one that it reaches in this row."""
+    if statement.block.kind != "table":
+        return span
+    row = cells(statement.source.passage.text, statement.start, statement.end)
+    start, end = [span, *(cell for cell in row if cell[0] < span[1] and span[0] < cell[1])][-1]
+    return max(start, span[0]), min(end, span[1])
+
+
+def _ranked(source: Source, at: Range, score: float) -> Ranked:
+    return Ranked(source.passage.doc_id, source.passage.start + at[0], source.passage.start + at[1], round(score, 3))

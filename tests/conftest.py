@@ -1,0 +1,70 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from openbook import KnowledgeBase
+
+HANDBOOK = Path(__file__).parents[1] / "examples" / "handbook"
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="Count a skipped test as a failure.")
+
+
+def pytest_sessionfinish(session):
+    skipped = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped")
+    if skipped and session.config.getoption("--no-skips"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _none_of_the_developers_settings(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for variable in os.environ:
+            if variable.startswith(("OPENBOOK_", "OPENAI_")):
+                patch.delenv(variable)
+        patch.chdir(tmp_path_factory.mktemp("work"))
+        yield
+
+
+@pytest.fixture
+def kb(tmp_path):
+    """An empty knowledge base with the default models."""
+    with KnowledgeBase(tmp_path / "kb") as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def handbook_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("handbook") / "kb"
+    with KnowledgeBase(folder) as opened:
+        opened.sync(HANDBOOK)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def handbook(handbook_folder):
+    """The example handbook, indexed. Tests must not change it."""
+    with KnowledgeBase(handbook_folder) as opened:
+        yield opened
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes files under tmp_path/docs, and returns that folder."""
+
+    def write_files(files, folder="docs"):
+        for name, content in files.items():
+            path = tmp_path / folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return tmp_path / folder
+
+    return write_files
