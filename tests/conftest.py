@@ -1,10 +1,14 @@
+import json
 import os
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from openbook import KnowledgeBase
+from openbook.cli import main
+from tests.support.fake_openai import FakeOpenAI
 
 HANDBOOK = Path(__file__).parents[1] / "examples" / "handbook"
 
@@ -68,3 +72,33 @@ def write(tmp_path):
         return tmp_path / folder
 
     return write_files
+
+
+@dataclass
+class Run:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def openbook(capsys, tmp_path, monkeypatch):
+    """Runs a command in tmp_path."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        return Run(main([str(argument) for argument in arguments]), *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def server(monkeypatch):
+    with FakeOpenAI() as fake:
+        monkeypatch.setenv("OPENAI_BASE_URL", fake.url)
+        yield fake
+        fake.shutdown()

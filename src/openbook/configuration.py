@@ -6,7 +6,9 @@ from typing import Any
 
 from openbook.protocols import Store
 from openbook.records import Recipe, Space
-from openbook.settings import RECORDED, Layers, model_name
+from openbook.settings import RECORDED, Layers, Settings, model_name
+
+_CALIBRATED = "calibrated"
 
 
 class Configuration:
@@ -18,11 +20,47 @@ class Configuration:
     def recipe(self) -> Recipe | None:
         return self._stored()[0]
 
-    def layers(self) -> Layers:
+    def layers(self, options: Mapping[str, Any] | None = None) -> Layers:
+        """`options` are those of one call."""
+        return self._resolved(options or {})[0]
+
+    def stale_threshold(self, options: Mapping[str, Any] | None = None) -> list[str]:
+        """A warning, if the calibrated threshold is set aside because it belongs to other models."""
+        return self._resolved(options or {})[1]
+
+    def store_tuned(self, values: Mapping[str, Any]) -> list[str]:
+        """Returns a warning for each value that something the user has named would overrule."""
+        with self._store.write() as tx:
+            tx.put_tuned_settings(tx.tuned_settings() | {k: v for k, v in values.items() if k not in RECORDED})
+        return self._overruled(values)
+
+    def store_threshold(self, threshold: float) -> list[str]:
+        self.store_tuned({_CALIBRATED: {"threshold": threshold, "models": _models(self.layers().settings())}})
+        return self._overruled({"min_confidence": threshold})
+
+    def _overruled(self, values: Mapping[str, Any]) -> list[str]:
+        named = self.named.values()
+        return [
+            f"The {self.named.origin(key)} sets `{key}` to {named[key]}. Take that out for {value} to hold."
+            for key, value in values.items()
+            if named.get(key, value) != value
+        ]
+
+    def _resolved(self, options: Mapping[str, Any]) -> tuple[Layers, list[str]]:
         recipe, tuned = self._stored()
+        layers = self.named.under("argument", options)
         if recipe is None:
-            return self.named
-        return self.named.without(RECORDED).over("knowledge base", recorded_settings(recipe)).over("tuned", tuned)
+            return layers, []
+        layers = layers.without(RECORDED).over("knowledge base", recorded_settings(recipe)).over("tuned", tuned)
+        if _CALIBRATED not in tuned or layers.origin("min_confidence") != "default":
+            return layers, []
+        made_with, in_use = tuned[_CALIBRATED]["models"], _models(layers.settings())
+        if changed := [f"{role} {model}" for role, model in made_with.items() if in_use.get(role) != model]:
+            return layers, [
+                f"min_confidence was calibrated with {' and '.join(changed)}. The models have changed, so the default "
+                "is used. Run `openbook calibrate` again."
+            ]
+        return layers.over("calibrated", {"min_confidence": tuned[_CALIBRATED]["threshold"]}), []
 
     def differences(self, wanted: Mapping[str, Any]) -> dict[str, Any]:
         """Of the wanted settings, the recorded values that only `reindex` can change to them."""
@@ -68,6 +106,13 @@ def recorded_settings(recipe: Recipe) -> dict[str, Any]:
         "chunk_tokens": recipe.chunk_tokens,
         "chunk_overlap": recipe.chunk_overlap,
     }
+
+
+def _models(settings: Settings) -> dict[str, str]:
+    """Those that a confidence depends on."""
+    reranker = settings.reranker if settings.rerank else "none"
+    models = {"embedder": settings.embedder, "reranker": reranker, "reader": settings.reader, "llm": settings.llm}
+    return {role: model_name(model) for role, model in models.items()}
 
 
 def _is_same_model(model: object, space: Space) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
@@ -81,6 +81,8 @@ class Snapshot(Protocol):
     def hits(self, chunk_ids: Sequence[int], scope: Scope) -> list[Hit]:
         """Those of the chunks that still exist and are in scope."""
 
+    def vectors(self, keys: Sequence[bytes]) -> dict[bytes, Vectors]: ...
+
     def pending(self, generation: int, limit: int) -> list[Hit]:
         """Chunks that have no vector yet."""
 
@@ -108,7 +110,7 @@ class Transaction(Snapshot, Protocol):
 
     def remove_document(self, doc_id: str) -> None: ...
 
-    def put_vectors(self, keys: Sequence[bytes], vectors: Vectors) -> None: ...
+    def put_vectors(self, vectors: Mapping[bytes, Vectors]) -> None: ...
 
     def drop_unused_vectors(self) -> None: ...
 

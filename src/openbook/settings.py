@@ -76,6 +76,11 @@ class Layers:
     def named_by_user(cls, arguments: Mapping[str, Any]) -> Layers:
         return cls({"argument": checked(arguments), "environment": _from_environment(), FILE_NAME: _from_file()})
 
+    def under(self, origin: str, values: Mapping[str, Any]) -> Layers:
+        """These layers under stronger values."""
+        others = {name: layer for name, layer in self.by_origin.items() if name != origin}
+        return Layers({origin: self.by_origin.get(origin, {}) | dict(values), **others})
+
     def over(self, origin: str, values: Mapping[str, Any]) -> Layers:
         return Layers({**self.by_origin, origin: {key: value for key, value in values.items() if key in FIELDS}})
 
@@ -93,6 +98,7 @@ class Layers:
 
 
 def model_name(model: object) -> str:
+    model = getattr(model, "stands_for", model)  # a wrapper goes by the name of the model inside it
     return model if isinstance(model, str) else f"object:{getattr(model, 'name', type(model).__name__)}"
 
 

@@ -18,6 +18,7 @@ def status_of(store: Store, configuration: Configuration, scope: Scope) -> Statu
     settings = layers.settings()
     with store.read() as truth:
         generation, counts, warnings = truth.generation(), truth.counts(scope), configuration.disagreements()
+        warnings += configuration.stale_threshold()
         if counts.pending:
             warnings.append("Only keyword search finds the pending chunks. `openbook index` embeds them.")
         if truth.next_generation():

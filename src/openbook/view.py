@@ -24,8 +24,10 @@ History: TypeAlias = Sequence[Message] | None
 class View:
     """In `search`, `ask` and `stream`, an option left as None takes the value of its setting."""
 
-    def __init__(self, wiring: Wiring, groups: tuple[str, ...] | None) -> None:
-        self._wiring, self._scope = wiring, Scope(groups)
+    def __init__(
+        self, wiring: Wiring, groups: tuple[str, ...] | None, options: Mapping[str, Any] | None = None
+    ) -> None:
+        self._wiring, self._scope, self._options = wiring, Scope(groups), dict(options or {})
 
     def search(
         self,
@@ -70,7 +72,9 @@ class View:
         wiring, settings = self._wiring, self._settings(k=k, mode=mode, rerank=rerank)
         reranker = wiring.reranker(settings) if settings.rerank else None
         answerer = Answerer(settings, reranker, wiring.reader(settings), wiring.llm(settings))
-        return answerer.stream(question, turns, self._search(question, where, settings))
+        passages = self._search(question, where, settings)
+        passages.trace.notes += wiring.configuration.stale_threshold(self._options | {"rerank": settings.rerank})
+        return answerer.stream(question, turns, passages)
 
     def get(self, id: str) -> Document | None:
         """The stored document, or None if there is none with this id in view."""
@@ -96,7 +100,17 @@ class View:
             return file_of(truth, doc_id)
 
     def _settings(self, **options: Any) -> Settings:
-        return replace(self._wiring.settings(), **checked(options))
+        return self._wiring.configuration.layers(self._options | checked(options)).settings()
+
+    def _with(self, **options: Any) -> "View":
+        """The same documents under other settings."""
+        return View(self._wiring, self._scope.groups, self._options | checked(options))
+
+    def _within(self, groups: Sequence[str] | None) -> "View":
+        """Narrowed to these groups. It never sees more than this view does."""
+        own = self._scope.groups
+        shared = own if groups is None else tuple(group for group in groups if own is None or group in own)
+        return View(self._wiring, shared, self._options)
 
     def _require_knowledge_base(self) -> None:
         if self._wiring.configuration.recipe() is None:

@@ -1,5 +1,6 @@
 """Settings to objects. This is the only file that names concrete adapters, and it imports each one on use."""
 
+import copy
 import os
 import re
 from collections.abc import Callable, Mapping
@@ -16,7 +17,7 @@ from openbook.models.own import OwnEmbedder
 from openbook.models.recorded import RecordedEmbedder
 from openbook.protocols import LLM, Embedder, Progress, Reader, Reranker, Store
 from openbook.records import Recipe
-from openbook.settings import Layers, Settings, model_name
+from openbook.settings import RECORDED, Layers, Settings, model_name
 
 T = TypeVar("T")
 _PROVIDER = re.compile(r"([a-z]{2,}):(.*)", re.DOTALL)  # two letters or more, as C: is a drive
@@ -33,6 +34,13 @@ def open_store(location: str | os.PathLike[str], settings: Settings) -> Store:
     return EmbeddedStore(Path(location), lock_timeout=settings.lock_timeout)
 
 
+def decode_text(data: bytes) -> str:
+    """Text in any encoding, read as a document's would be."""
+    from openbook.formats.encoding import decode
+
+    return decode(data)[0]
+
+
 class Wiring:
     """One knowledge base's store, settings and models."""
 
@@ -45,8 +53,12 @@ class Wiring:
         if not isinstance(named.settings().embedder, str):
             self._embedder(named.settings())
 
-    def settings(self) -> Settings:
-        return self.configuration.layers().settings()
+    def elsewhere(self, folder: Path) -> "Wiring":
+        """The same settings and models, over a scratch knowledge base."""
+        other = copy.copy(self)
+        other.store = open_store(folder, self.configuration.named.settings())
+        other.configuration = Configuration(self.configuration.layers().without(RECORDED), other.store)
+        return other
 
     def job(self, progress: Progress | None) -> Job:
         from openbook import formats

@@ -1,17 +1,8 @@
 import pytest
 
 from openbook import KnowledgeBase
-from tests.support.fake_openai import FakeOpenAI
 
 QUESTION = "How many days of annual leave do I get?"
-
-
-@pytest.fixture
-def server(monkeypatch):
-    with FakeOpenAI() as fake:
-        monkeypatch.setenv("OPENAI_BASE_URL", fake.url)
-        yield fake
-        fake.shutdown()
 
 
 @pytest.fixture

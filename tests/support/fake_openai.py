@@ -16,10 +16,11 @@ class FakeOpenAI(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         self.server.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        reply = self.server.reply(self.server.requests[-1]) if callable(self.server.reply) else self.server.reply
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        events = [{"choices": [{"index": 0, "delta": {"content": letter}}]} for letter in self.server.reply]
+        events = [{"choices": [{"index": 0, "delta": {"content": letter}}]} for letter in reply]
         events += [{"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}]
         self.wfile.write("".join(f"data: {data}\n\n" for data in [*map(json.dumps, events), "[DONE]"]).encode())
 

@@ -62,7 +62,7 @@ class Answerer:
     def _is_sure_enough(self, answer: Answer) -> bool:
         if answer.confidence < (least := self.settings.min_confidence):
             answer.reason = (
-                f"The best answer's confidence is {answer.confidence:.2f}, and min_confidence is {least:.2f}."
+                f"The best answer's confidence is {answer.confidence:.3g}, under min_confidence ({least:g})."
             )
         return answer.reason is None
 

@@ -22,6 +22,8 @@ class Signs:
     """The share of the question's words that the passage lacks."""
     has_code: bool
     """Whether the statement has a code that the question names."""
+    is_second_try: bool
+    """Whether likelier passages were read first, in vain. Each further passage is another chance of a false find."""
 
 
 def confidence(kind: Kind, signs: Signs) -> float:
@@ -29,11 +31,11 @@ def confidence(kind: Kind, signs: Signs) -> float:
     if margin is None:
         odds = relevance + 2
     elif kind is Kind.FACT:  # a near miss is relevant too, so past a point only the reader can add to the odds
-        odds = 0.6 * min(relevance, 3) + margin + 4.3
+        odds = 0.6 * min(relevance, 2) + margin + 4.3
     elif kind is Kind.YES_NO:
         odds = 0.6 * relevance + 0.6 * margin + 3
     else:  # no short span answers these, so the reader says little
         odds = relevance + 0.4 * margin + 3 - (4 * signs.missing if kind is Kind.TOPIC else 0)
     if signs.similarity is not None:
         odds += max(-3, min(3, 14 * (signs.similarity - 0.52)))
-    return sigmoid((odds + 2 * signs.has_code) / 3)
+    return sigmoid((odds + 2 * signs.has_code - 2.5 * signs.is_second_try) / 3)

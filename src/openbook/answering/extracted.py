@@ -54,7 +54,7 @@ class Extractor:
         rounds = []
         for batch in filter(None, (first, [source for source in sources if source not in first])):
             finding = max(self._findings(question, batch), key=lambda finding: finding.score)
-            rounds.append((finding, confidence(kind, self._signs(question, finding))))
+            rounds.append((finding, confidence(kind, self._signs(question, finding, is_second_try=bool(rounds)))))
             if rounds[-1][1] >= 0.5:
                 break
         return max(rounds, key=lambda found: found[1])
@@ -92,7 +92,7 @@ class Extractor:
             findings.append(Finding(statement, match, margin, own_span, is_read))
         return findings
 
-    def _signs(self, question: str, finding: Finding) -> Signs:
+    def _signs(self, question: str, finding: Finding, *, is_second_try: bool) -> Signs:
         source, wanted = finding.statement.source, set(key_stems(question))
         return Signs(
             relevance=max(finding.match, logit(source.passage.relevance)),
@@ -100,6 +100,7 @@ class Extractor:
             similarity=source.passage.similarity,
             missing=len(wanted - set(stems(source.prose.text))) / max(1, len(wanted)),
             has_code=bool(set(codes(question)) & set(codes(finding.statement.text))),
+            is_second_try=is_second_try,
         )
 
     def _matches(self, question: str, statements: Sequence[Statement]) -> list[float]:

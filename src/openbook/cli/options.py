@@ -21,6 +21,10 @@ def location(args: Namespace) -> str:
     return os.environ.get("OPENBOOK_KB") or str(next((kb for kb in nearby if kb.is_dir()), _DEFAULT_FOLDER))
 
 
+def is_location_named(args: Namespace) -> bool:
+    return args.kb is not None or bool(os.environ.get("OPENBOOK_KB"))
+
+
 def settings(args: Namespace) -> dict[str, Any]:
     return {name: getattr(args, name) for name in FIELDS}
 

@@ -1,6 +1,7 @@
 """The commands and their flags. docs/commands.md is generated from these."""
 
 import argparse
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from openbook import __version__
@@ -54,6 +55,11 @@ def build_parser() -> Parser:
     check = command("check", "indexing.check", "Compare the search indexes with the documents, and repair them.")
     check.add_argument("--rebuild", action="store_true", help="Build them again even if they look right.")
     command("reindex", "indexing.reindex", "Change the embedder or the chunking, from the stored text.")
+    _why_flags(command("why", "evaluating.why", "Say which stage lost an answer, and what to change.", "QUESTION "))
+    _eval_flags(command("eval", "evaluating.run_eval", "Score retrieval and generation apart.", "QUESTIONS "))
+    _tune_flags(command("tune", "evaluating.tune", "Find better retrieval settings for a question set.", "QUESTIONS "))
+    _calibrate_flags(command("calibrate", "evaluating.calibrate", "Set the refusal threshold.", "[QUESTIONS] "))
+    _draft_flags(command("questions", "evaluating.draft", "Have an LLM draft a question set from the documents."))
     for added in parser.commands.values():
         _common_flags(added)
     return parser
@@ -115,6 +121,66 @@ def _show_flags(parser: Parser) -> None:
 def _remove_flags(parser: Parser) -> None:
     parser.add_argument("ids", nargs="*", metavar="ID", help="Documents' ids.")
     parser.add_argument("--source", metavar="NAME", help="Remove this source, its documents and its permissions.")
+
+
+def _why_flags(parser: Parser) -> None:
+    parser.add_argument("question", metavar="QUESTION", help="A question that got a wrong answer.")
+    expected = parser.add_mutually_exclusive_group(required=True)
+    expected.add_argument("--expect", metavar="TEXT", help="The right answer, in the document's words.")
+    expected.add_argument("--expect-refusal", action="store_true", help="The documents don't answer it.")
+    parser.add_argument("--doc", metavar="ID", help="The document that holds the text, if others do too.")
+    _filter_flags(parser)
+
+
+def _question_set_flags(parser: Parser, nargs: str | None = None) -> None:
+    parser.add_argument("questions", nargs=nargs, metavar="QUESTIONS", help="CSV, JSON Lines, or a BEIR folder.")
+    parser.add_argument("--split", metavar="NAME", help="Only the questions of this split.")
+    parser.add_argument("--limit", type=int, metavar="N", help="Only a fixed sample of this many.")
+    _group_flag(parser)
+
+
+def _eval_flags(parser: Parser) -> None:
+    _question_set_flags(parser)
+    parser.add_argument("--retrieval-only", action="store_true", help="Search, and don't answer.")
+    parser.add_argument("--min", action="append", metavar="METRIC=VALUE", help="Exit 1 if it is missed. Repeatable.")
+    parser.add_argument("--baseline", metavar="RUN.json", help="Compare with what an earlier `eval --json` printed.")
+    parser.add_argument("--html", metavar="FILE", help="Write the report as one page.")
+    parser.add_argument("--csv", metavar="FILE", help="Write a row for each question.")
+
+
+def _tune_flags(parser: Parser) -> None:
+    _question_set_flags(parser)
+    parser.add_argument("--minutes", type=float, default=15, metavar="N", help="The time to keep to. Default: 15.")
+    parser.add_argument("--apply", action="store_true", help="Store the better settings, and reindex if need be.")
+
+
+def _calibrate_flags(parser: Parser) -> None:
+    _question_set_flags(parser, nargs="?")
+    aim = parser.add_mutually_exclusive_group()
+    aim.add_argument(
+        "--answer",
+        type=_share,
+        default=0.9,
+        metavar="SHARE",
+        help="Answer this much of what can be answered. Default: 90%%.",
+    )
+    aim.add_argument(
+        "--max-wrong", type=_share, metavar="SHARE", help="Keep wrong answers to this much of those given, such as 5%%."
+    )
+    parser.add_argument("--dry-run", action="store_true", help="Show the trade, and store nothing.")
+
+
+def _draft_flags(parser: Parser) -> None:
+    parser.add_argument("--count", type=int, default=50, metavar="N", help="How many to draft. Default: 50.")
+    parser.add_argument("--output", metavar="FILE", help="A new .csv or .jsonl file. By default, JSON Lines on stdout.")
+    _group_flag(parser)
+
+
+def _share(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (share := float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)) <= 1:
+            return share
+    raise argparse.ArgumentTypeError(f"{text!r} is not a share, such as 0.9 or 90%")
 
 
 def _filter_flags(parser: Parser) -> None:

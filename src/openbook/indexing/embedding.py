@@ -4,7 +4,7 @@ import time
 
 from openbook.indexing.chunking import embedded_text
 from openbook.indexing.job import Job
-from openbook.records import EVERYTHING, Generation
+from openbook.records import EVERYTHING, Generation, Vectors
 
 _FIRST_BATCH, _LARGEST_BATCH = 16, 2048
 _BATCH_SECONDS = 2.0
@@ -23,11 +23,21 @@ def embed_pending(job: Job, generation: Generation) -> None:
             return
         started = time.monotonic()
         texts = {hit.chunk.vector_key: embedded_text(hit.chunk.context, hit.text) for hit in hits}
-        vectors = job.embedder_for(generation.recipe).embed_passages(list(texts.values()))
+        vectors = _vectors_for(job, generation, texts)
         seconds = time.monotonic() - started
         with job.store.write() as tx:
-            tx.put_vectors(list(texts), vectors)
-        job.report.embedded += len(texts)
+            tx.put_vectors(vectors)
         done += len(hits)
         total = max(total, done)
         size = min(_LARGEST_BATCH, size * 2) if seconds < _BATCH_SECONDS / 2 else size
+
+
+def _vectors_for(job: Job, generation: Generation, texts: dict[bytes, str]) -> dict[bytes, Vectors]:
+    vectors: dict[bytes, Vectors] = {}
+    for donor in job.vector_donors:
+        with donor.read() as truth:
+            vectors |= truth.vectors(list(texts))
+    if new := {key: text for key, text in texts.items() if key not in vectors}:
+        vectors.update(zip(new, job.embedder_for(generation.recipe).embed_passages(list(new.values())), strict=True))
+        job.report.embedded += len(new)
+    return vectors

@@ -1,6 +1,6 @@
 """What every indexing operation works with."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -21,6 +21,8 @@ class Job:
     """For a knowledge base that does not exist yet."""
     progress: Progress
     report: Report = field(default_factory=Report)
+    vector_donors: Sequence[Store] = ()
+    """Other knowledge bases, whose vectors are taken before any are computed."""
 
     def generation(self) -> Generation:
         """The current one. The first call on a new knowledge base creates it, once the embedder is known to load."""

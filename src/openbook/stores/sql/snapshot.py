@@ -5,7 +5,22 @@ from collections.abc import Sequence
 from sqlite3 import Connection
 from typing import Any
 
-from openbook.records import EVERYTHING, Chunk, Counts, Entry, Generation, Hit, Recipe, Rule, Scope, Source, Space
+import numpy as np
+
+from openbook.records import (
+    EVERYTHING,
+    Chunk,
+    Counts,
+    Entry,
+    Generation,
+    Hit,
+    Recipe,
+    Rule,
+    Scope,
+    Source,
+    Space,
+    Vectors,
+)
 from openbook.stores.sql.scope import condition, marks
 from openbook.text.words import well_formed
 from openbook.types import Document, Problem
@@ -88,6 +103,10 @@ class SqlSnapshot:
             text = self._text(key, chunk.start, chunk.end)
             hits.append(Hit(chunk_id, place, chunk, text, doc_id, title, json.loads(metadata), pages_of[key]))
         return hits
+
+    def vectors(self, keys: Sequence[bytes]) -> dict[bytes, Vectors]:
+        rows = self.rows(f"SELECT key, halves FROM vectors WHERE key IN ({marks(keys)})", *keys)
+        return {key: np.frombuffer(halves, "<f2").astype(np.float32) for key, halves in rows}
 
     def pending(self, generation: int, limit: int) -> list[Hit]:
         sql = "SELECT id FROM chunks WHERE generation = ? AND is_pending = 1 ORDER BY id LIMIT ?"

@@ -2,12 +2,10 @@
 
 import json
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, astuple
 from sqlite3 import Connection
 from typing import Any
-
-import numpy as np
 
 from openbook.records import Chunk, Entry, Generation, Recipe, Source, Vectors
 from openbook.stores.sql.scope import as_fact
@@ -57,10 +55,12 @@ class SqlTransaction(SqlSnapshot):
             self.rows("DELETE FROM texts WHERE document = ?", key)
             self.rows("DELETE FROM facts WHERE document = ?", key)
 
-    def put_vectors(self, keys: Sequence[bytes], vectors: Vectors) -> None:
-        for key, vector in zip(keys, vectors.astype(np.dtype("<f2")), strict=True):
+    def put_vectors(self, vectors: Mapping[bytes, Vectors]) -> None:
+        for key, vector in vectors.items():
             if self._log("vectors", True, "vector_key = ? AND is_pending = 1", key):
-                self.rows("INSERT INTO vectors VALUES (?, ?) ON CONFLICT DO NOTHING", key, vector.tobytes())
+                self.rows(
+                    "INSERT INTO vectors VALUES (?, ?) ON CONFLICT DO NOTHING", key, vector.astype("<f2").tobytes()
+                )
                 self.rows("UPDATE chunks SET is_pending = 0 WHERE vector_key = ?", key)
 
     def drop_unused_vectors(self) -> None:

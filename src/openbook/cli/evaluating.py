@@ -1,0 +1,191 @@
+"""`why`, `eval`, `tune`, `calibrate` and `questions`."""
+
+import json
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from openbook.arguments import checked_question
+from openbook.cli import options
+from openbook.cli.terminal import counted, say, say_json, say_table, shown_progress, tell
+from openbook.errors import InputError
+from openbook.evaluation import advice, calibration, comparison, drafting, page, tables, tuning
+from openbook.evaluation.datasets import load_corpus, load_questions
+from openbook.evaluation.gold import folded
+from openbook.evaluation.questions import Question, parse_row
+from openbook.evaluation.run import evaluate
+from openbook.evaluation.summary import summarize
+from openbook.evaluation.verdicts import Verdict
+from openbook.knowledge_base import KnowledgeBase
+from openbook.protocols import Progress
+from openbook.view import View
+
+_DRAFTED_FOR_CALIBRATION = 100
+
+
+def why(args: Namespace) -> bool:
+    if args.expect is not None and not folded(args.expect).strip():
+        raise InputError("--expect has no words. Give text from the document that answers.")
+    question = Question(
+        checked_question(args.question),
+        answers=[args.expect] if args.expect else [],
+        quotes=[args.expect] if args.expect else [],
+        documents={args.doc: 1} if args.doc else {},
+        answerable=not args.expect_refusal,
+        where=options.where(args),
+        groups=args.groups,
+    )
+    with options.open_knowledge_base(args) as kb:
+        found = advice.why(kb, question)
+    if args.json:
+        say_json(found)
+        return True
+    for place in found.found_in[:3]:
+        say((f"Expected text: {place.doc_id} [{place.start}:{place.end}]", "dim"))
+    if found.found_in:
+        say_table(("stage", "rank"), [(stage, rank or "not there") for stage, rank in found.ranks.items()])
+    say("\n", ("Answer: ", "bold"), found.answer.text if found.answer else "")
+    say(("Verdict: ", "bold"), found.verdict.value, f", lost in {found.stage}" if found.stage else "")
+    if found.advice:
+        say(("Advice: ", "bold"), found.advice)
+    return True
+
+
+def run_eval(args: Namespace) -> bool:
+    gates = comparison.parse_gates(args.min or [])
+    baseline = comparison.load_baseline(Path(args.baseline)) if args.baseline else None
+    for output in filter(None, (args.html, args.csv)):
+        _require_writable(Path(output), source=Path(args.questions))
+    with _prepared(args) as (kb, questions, progress):
+        outcomes = evaluate(kb, questions, answering=not args.retrieval_only, progress=progress)
+        summary = summarize(kb, outcomes)
+    summary["gates"] = comparison.check_gates(summary, gates)
+    if baseline is not None:
+        summary["baseline"] = comparison.compare(baseline, summary)
+        summary["warnings"] += [] if summary["baseline"]["n"] else ["The baseline has none of these questions."]
+    _say_summary(summary, as_json=args.json)
+    if args.html:
+        Path(args.html).write_text(
+            page.render(Path(args.questions).resolve().name, summary, outcomes), encoding="utf-8"
+        )
+    if args.csv:
+        tables.write_rows(Path(args.csv), summary)
+    return all(gate["passed"] for gate in summary["gates"]) and Verdict.ERROR not in summary["verdicts"]
+
+
+def tune(args: Namespace) -> bool:
+    with _prepared(args) as (kb, questions, progress):
+        tuned = tuning.tune(kb, questions, minutes=args.minutes, apply=args.apply, progress=progress)
+    if args.json:
+        say_json(tuned)
+        return True
+    say(f"Chosen on {counted(tuned.chosen_on, 'question')}, and reported on {tuned.reported_on:,} others.\n")
+    rows = [
+        (r.step, _described(r.settings), f"{r.recall:.3f}", tables.span(r.interval), r.p50_ms) for r in tuned.ladder
+    ]
+    say_table(("step", "settings", "recall@k", "95% interval", "p50 ms"), rows)
+    say("\n", *(f"{note}\n" for note in tuned.notes), end="")
+    if not tuned.changes:
+        say("Nothing is clearly better than today's settings.")
+        return True
+    changes = ", ".join(f"{key}={json.dumps(value).strip(chr(34))}" for key, value in tuned.changes.items())
+    say((f"{changes}: recall {tuned.gain:+.3f} ({tables.span(tuned.gain_interval)}).", "bold"))
+    say("Applied." if tuned.applied else "Nothing was changed. Add --apply to keep these settings.")
+    return True
+
+
+def calibrate(args: Namespace) -> bool:
+    with _prepared(args) as (kb, questions, progress):
+        result = calibration.calibrate(kb, questions, answer=args.answer, max_wrong=args.max_wrong, progress=progress)
+        if result.met and not args.dry_run:
+            result.notes += kb._wiring.configuration.store_threshold(result.threshold)
+            result.applied = True
+    if args.json:
+        say_json(result)
+        return result.met
+    say(f"On {result.answerable:,} answerable questions and {result.unanswerable:,} unanswerable ones:\n")
+    rows = [
+        (
+            f"{t.threshold:.4g}",
+            *("" if s is None else f"{s:.0%}" for s in (t.answered, t.refused, t.wrong)),
+            "←" * (t == result.chosen),
+        )
+        for t in result.trade
+    ]
+    say_table(("min_confidence", "answerable, answered", "unanswerable, refused", "wrong among answers", ""), rows)
+    say("\n", *(f"{note}\n" for note in result.notes), end="")
+    if result.met:
+        say(
+            (f"min_confidence={result.threshold} meets the aim: {result.aim} ({tables.span(result.interval)}).", "bold")
+        )
+        say("Stored." if result.applied else "Nothing was changed.")
+    return result.met
+
+
+def draft(args: Namespace) -> bool:
+    if args.output and Path(args.output).exists():
+        raise InputError(f"{args.output} exists. Name another file, or delete it first.")
+    if args.output:
+        _require_writable(Path(args.output))
+    with options.open_knowledge_base(args) as kb, shown_progress() as progress:
+        drafted = drafting.draft_questions(options.view(kb, args), args.count, progress)
+    if args.output and drafted.questions:
+        drafting.write_questions(Path(args.output), drafted)
+    if args.json:
+        say_json(drafted)
+    elif not args.output:
+        print("".join(f"{json.dumps(row)}\n" for row in drafted.questions), end="")
+    tell(f"Kept {counted(len(drafted.questions), 'question')}. {drafted.discarded:,} were repeats or misquotes.")
+    tell("\n".join(drafted.notes) if drafted.questions else "Try a stronger --llm.")
+    return bool(drafted.questions)
+
+
+@contextmanager
+def _prepared(args: Namespace) -> Iterator[tuple[View, list[Question], Progress]]:
+    path = None if args.questions is None else Path(args.questions)
+    questions = load_questions(path, split=args.split, limit=args.limit) if path else []
+    with options.open_knowledge_base(args) as kb, shown_progress() as progress:
+        view = options.view(kb, args)
+        if path is None:
+            rows = drafting.draft_questions(view, args.limit or _DRAFTED_FOR_CALIBRATION, progress).questions
+            questions = [parse_row(row, line) for line, row in enumerate(rows, start=1)]
+        elif path.is_dir():
+            _index_corpus(kb, path, progress, is_named=options.is_location_named(args))
+        yield view, questions, progress
+
+
+def _index_corpus(kb: KnowledgeBase, folder: Path, progress: Progress, *, is_named: bool) -> None:
+    strangers = set(kb.ids()) - {document.id for document in load_corpus(folder)}
+    if strangers and not is_named:
+        raise InputError(f"The corpus of {folder} would be mixed into your own documents. Give it a place with --kb.")
+    if strangers:
+        tell(f"Warning: the knowledge base also holds {counted(len(strangers), 'document')} from outside this corpus.")
+    kb.add(load_corpus(folder), progress=progress)
+
+
+def _require_writable(path: Path, source: Path | None = None) -> None:
+    if path.is_dir() or not path.parent.is_dir() or (source and path.resolve() == source.resolve()):
+        raise InputError(f"{path} cannot take the output. Name a new file in a folder that exists.")
+
+
+def _say_summary(summary: dict[str, Any], *, as_json: bool) -> None:
+    if as_json:
+        say_json(summary)
+    else:
+        for title, header, rows in tables.tables_of(summary):
+            say((title, "bold underline"))
+            say_table(header, rows)
+            say()
+    for warning in summary["warnings"]:
+        tell(f"Warning: {warning}")
+    for gate in (gate for gate in summary["gates"] if not gate["passed"]):
+        found = "was not measured, for lack of labels" if gate["value"] is None else f"is {gate['value']:.3f}"
+        tell(f"Missed: {gate['metric']} {found}, and must be at least {gate['min']}.")
+
+
+def _described(config: dict[str, Any]) -> str:
+    mode = f"hybrid {config['dense_weight']}" if config["mode"] == "hybrid" else config["mode"]
+    depth = f"rerank {config['candidates']}" if config["rerank"] and config["reranker"] != "none" else "no rerank"
+    return f"{config['chunk_tokens']} tokens, {mode}, {depth}, k={config['k']}"

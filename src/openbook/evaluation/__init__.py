@@ -1,0 +1,1 @@
+"""Improve: question sets, metrics, a verdict for each question, tuning and reports."""

@@ -1,0 +1,89 @@
+"""`eval`: every question through the pipeline, with its scores and verdict."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from openbook.errors import OpenbookError
+from openbook.evaluation import scoring
+from openbook.evaluation.attempt import Attempt, attempt
+from openbook.evaluation.gold import Gold, locate
+from openbook.evaluation.questions import Question
+from openbook.evaluation.reuse import remembering
+from openbook.evaluation.scoring import RANKING_DEPTH, STAGES
+from openbook.evaluation.verdicts import Verdict, verdict_of
+from openbook.protocols import Progress
+from openbook.trace import Trace
+from openbook.types import Answer, Passage
+from openbook.view import View
+
+_HOPELESS = 5
+
+
+@dataclass
+class Outcome:
+    question: Question
+    gold: Gold
+    verdict: Verdict
+    passages: list[Passage] = field(default_factory=list)
+    answer: Answer | None = None
+    ranks: dict[str, int | None] = field(default_factory=dict)
+    retrieval: dict[str, float] = field(default_factory=dict)
+    generation: dict[str, float] = field(default_factory=dict)
+    by_stage: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """Recall among a stage's first k candidates, and among all of them."""
+    by_k: dict[int, float] = field(default_factory=dict)
+    ms: dict[str, float] = field(default_factory=dict)
+    error: str | None = None
+
+
+def evaluate(kb: View, questions: Sequence[Question], *, answering: bool, progress: Progress) -> list[Outcome]:
+    kb._require_knowledge_base()
+    _load_models(kb, answering=answering)
+    outcomes: list[Outcome] = []
+    for question, gold in zip(questions, locate(kb, questions), strict=True):
+        progress("Asking questions", len(outcomes), len(questions))
+        try:
+            outcomes.append(_outcome(attempt(remembering(kb), question, gold, answering=answering)))
+        except OpenbookError as error:
+            outcomes.append(Outcome(question, gold, Verdict.ERROR, error=str(error)))
+            if len(outcomes) == min(_HOPELESS, len(questions)) and all(outcome.error for outcome in outcomes):
+                raise
+    return outcomes
+
+
+def _load_models(kb: View, *, answering: bool) -> None:
+    """So that the first question's time is like the others'."""
+    if answering and kb._settings().llm == "none":
+        kb._with(min_relevance=0, k=1).ask("Is it ready?")
+    else:
+        kb.search("Is it ready?")
+
+
+def _outcome(tried: Attempt) -> Outcome:
+    question, gold, trace = tried.question, tried.gold, tried.passages.trace
+    outcome = Outcome(question, gold, verdict_of(tried), list(tried.passages), tried.answer, ms=_times(tried))
+    outcome.ranks = tried.ranks() if gold.doc_ids else {}
+    if scoring.has_retrieval_labels(gold):
+        k = tried.view._settings().k
+        deep = tried.view.search(question.text, max(k, RANKING_DEPTH), where=question.where, history=question.history)
+        outcome.retrieval = scoring.retrieval_scores(tried.passages, deep, gold, k)
+        outcome.by_k = {depth: scoring.recall(deep, gold, depth) for depth in range(1, RANKING_DEPTH + 1)}
+        outcome.by_stage = {
+            name: (
+                scoring.recall(stage.candidates, gold, k),
+                scoring.recall(stage.candidates, gold, len(stage.candidates)),
+            )
+            for name in STAGES
+            if (stage := trace.stage(name))
+        }
+    if tried.answer:
+        outcome.generation = scoring.generation_scores(tried.answer, question, gold, tried.correct)
+        tried.answer.trace = Trace(trace.queries, notes=trace.notes)  # thousands of whole traces would fill memory
+    return outcome
+
+
+def _times(tried: Attempt) -> dict[str, float]:
+    times: dict[str, float] = {}
+    for stage in tried.passages.trace.stages:
+        times[stage.name] = times.get(stage.name, 0) + stage.ms
+    return times | {"total": tried.ms}

@@ -1,0 +1,107 @@
+"""Which stage lost an answer, read from the trace and the stored text."""
+
+from enum import StrEnum
+
+from openbook.evaluation import metrics
+from openbook.evaluation.attempt import Attempt
+from openbook.evaluation.questions import Place
+from openbook.evaluation.scoring import is_retrieved
+
+
+class Verdict(StrEnum):
+    """In the order of the pipeline."""
+
+    NOT_INDEXED = "not_indexed"
+    SPLIT_BY_CHUNKING = "split_by_chunking"
+    FILTERED_OUT = "filtered_out"
+    NOT_RETRIEVED = "not_retrieved"
+    RANKED_OUT = "ranked_out"
+    WRONGLY_REFUSED = "wrongly_refused"
+    WRONG_ANSWER = "wrong_answer"
+    UNFAITHFUL = "unfaithful"
+    SHOULD_HAVE_REFUSED = "should_have_refused"
+    OK = "ok"
+    UNSCORED = "unscored"
+    ERROR = "error"
+
+    @property
+    def stage(self) -> str | None:
+        return _ABOUT[self][0]
+
+    @property
+    def advice(self) -> str | None:
+        return _ABOUT[self][1]
+
+
+_ABOUT: dict[Verdict, tuple[str | None, str | None]] = {
+    Verdict.NOT_INDEXED: ("indexing", "No indexed document holds this text. Check its wording, or index its file."),
+    Verdict.SPLIT_BY_CHUNKING: ("indexing", "No one chunk holds the text. Reindex with a larger `chunk_tokens`."),
+    Verdict.FILTERED_OUT: ("retrieval", "The filter or the groups hide the document. Check `where` and its `allow`."),
+    Verdict.NOT_RETRIEVED: ("retrieval", "Neither retriever fetched it. Try a larger `pool`, or another `embedder`."),
+    Verdict.RANKED_OUT: ("retrieval", "It was fetched, but ranked too low. Try more `candidates`, or a larger `k`."),
+    Verdict.WRONGLY_REFUSED: ("generation", "The passage was there. Lower `min_confidence`, or run `calibrate`."),
+    Verdict.WRONG_ANSWER: ("generation", "The passage was there, and the answer missed it. Try a stronger `llm`."),
+    Verdict.UNFAITHFUL: ("generation", "The answer says more than its sources do. Try a stronger `llm`."),
+    Verdict.SHOULD_HAVE_REFUSED: ("generation", "It answered anyway. Raise `min_confidence`, or run `calibrate`."),
+    Verdict.OK: (None, None),
+    Verdict.UNSCORED: (None, None),
+    Verdict.ERROR: (None, None),
+}
+
+
+def verdict_of(attempt: Attempt) -> Verdict:
+    question, gold, answer = attempt.question, attempt.gold, attempt.answer
+    if question.answerable is False and answer:
+        return Verdict.OK if answer.refused else Verdict.SHOULD_HAVE_REFUSED
+    if attempt.correct:
+        return Verdict.UNFAITHFUL if _is_unfaithful(attempt) else Verdict.OK
+    if gold.is_lost:
+        return Verdict.NOT_INDEXED
+    if gold.doc_ids and (lost := _lost_before_generation(attempt)):
+        return lost
+    if answer is None:
+        return Verdict.OK if gold.doc_ids else Verdict.UNSCORED
+    if _is_unfaithful(attempt):
+        return Verdict.UNFAITHFUL
+    if not question.answerable or attempt.correct is None:
+        return Verdict.UNSCORED
+    return Verdict.WRONGLY_REFUSED if answer.refused else Verdict.WRONG_ANSWER
+
+
+def visible_ids(attempt: Attempt) -> list[str]:
+    """The gold documents that the question's filter and groups let through."""
+    only_gold = {"doc_id": {"$in": sorted(attempt.gold.doc_ids)}}
+    return attempt.view.ids(
+        where={"$and": [only_gold, attempt.question.where]} if attempt.question.where else only_gold
+    )
+
+
+def _is_unfaithful(attempt: Attempt) -> bool:
+    return bool(attempt.answer and attempt.answer.verification and not attempt.answer.verification.supported)
+
+
+def _lost_before_generation(attempt: Attempt) -> Verdict | None:
+    gold, passages = attempt.gold, attempt.passages
+    if is_retrieved(passages, gold):
+        is_partial = gold.places and all(metrics.coverage(passages, place) < 0.95 for place in gold.places)
+        return Verdict.SPLIT_BY_CHUNKING if attempt.answer and is_partial and _best_chunk(attempt) < 0.95 else None
+    if not visible_ids(attempt):
+        return Verdict.FILTERED_OUT
+    has_a_part = any(metrics.overlaps(passage, gold.places) for passage in passages)
+    if gold.places and _best_chunk(attempt) < (0.95 if has_a_part else 0.5):
+        return Verdict.SPLIT_BY_CHUNKING
+    return Verdict.RANKED_OUT if attempt.rank_in("fused") else Verdict.NOT_RETRIEVED
+
+
+def _best_chunk(attempt: Attempt) -> float:
+    """The most of the gold that any one chunk shows."""
+    with attempt.view._wiring.store.read() as truth:
+        chunks = {doc_id: truth.chunks(doc_id) for doc_id in attempt.gold.doc_ids}
+    return max(
+        (
+            metrics.coverage([Place(place.doc_id, chunk.shown_start, chunk.shown_end)], place)
+            for place in attempt.gold.places
+            for chunk in chunks[place.doc_id]
+        ),
+        default=0.0,
+    )
