@@ -1,5 +1,7 @@
 """Errors that are told to the user. Each message names the cause and the remedy."""
 
+from typing import Any
+
 
 class OpenbookError(Exception):
     """Something that the user can put right."""
@@ -23,3 +25,11 @@ class ModelError(OpenbookError):
 
 class StoreError(OpenbookError):
     """The knowledge base cannot be opened, read or written."""
+
+
+class UnfinishedBatchError(ModelError):
+    """Some texts of a batch were embedded before the rest failed. `done` has their vectors, by place in the batch."""
+
+    def __init__(self, message: str, done: dict[int, Any]) -> None:
+        super().__init__(message)
+        self.done = done

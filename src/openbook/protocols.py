@@ -7,7 +7,20 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
-from openbook.records import Chunk, Counts, Entry, Generation, Hit, Recipe, Scope, Source, Space, Span, Vectors
+from openbook.records import (
+    Chunk,
+    Counts,
+    CutShort,
+    Entry,
+    Generation,
+    Hit,
+    Recipe,
+    Scope,
+    Source,
+    Space,
+    Span,
+    Vectors,
+)
 from openbook.types import Document, Message, Usage
 
 Progress: TypeAlias = Callable[[str, int, int | None], None]
@@ -41,8 +54,11 @@ class Reader(Protocol):
 
 
 class LLM(Protocol):
-    def stream(self, messages: Sequence[Message], *, max_tokens: int) -> Iterator[str | Usage]:
-        """The reply in pieces, and what it used if that is known."""
+    def stream(self, messages: Sequence[Message], *, max_tokens: int) -> Iterator[str | Usage | CutShort]:
+        """The reply in pieces, then what it used, and whether it reached `max_tokens`.
+
+        An LLM may also have `context_window`: how many tokens its prompt and reply may take together, or None.
+        """
 
 
 class FileReader(Protocol):

@@ -145,3 +145,8 @@ class Span:
     end: int
     margin: float
     """The span's logit less that of "no answer"."""
+
+
+@dataclass(frozen=True)
+class CutShort:
+    """Ends the stream of a reply that reached its length limit."""
