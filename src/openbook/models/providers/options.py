@@ -10,12 +10,12 @@ class Options:
     timeout: float
     retries: int
     concurrency: int
-    """The most requests in flight from one adapter."""
+    """The most requests in flight from one embedder or reranker."""
     context_tokens: int
     """The most that a prompt and its reply will take together, for servers that must be told."""
     prices: Mapping[str, Sequence[float]] = field(default_factory=dict)
     """By `provider:model`: US dollars for a million input and output tokens, or for a thousand rerank searches."""
-    client: Any = None
+    client: Any = field(default=None, repr=False)
     """The user's own configured SDK client."""
     dimensions: int | None = None
     """Ask for vectors of this size."""

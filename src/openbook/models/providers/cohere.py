@@ -1,0 +1,89 @@
+"""Cohere's embedders and rerankers."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from itertools import product
+from typing import Any
+
+from openbook import meter
+from openbook.errors import ModelError
+from openbook.models.providers.embedder import Embedded, HostedEmbedder
+from openbook.models.providers.hosted import HostedModel
+from openbook.models.providers.prices import priced_searches
+from openbook.models.providers.provider import Provider
+from openbook.models.providers.sizes import parts_within
+from openbook.odds import logit
+from openbook.text.words import well_formed
+
+# A query and a text share 4,096 tokens, past which they are cut in silence. These fit even if every byte is a token.
+_QUERY_TOKENS, _TEXT_TOKENS = 340, 1020
+_TEXTS_PER_RERANK, _TEXTS_PER_SEARCH_UNIT = 1000, 100
+
+
+class _Cohere(HostedModel):
+    provider = Provider("cohere", "cohere", ("CO_API_KEY", "COHERE_API_KEY"), "CO_API_URL")
+
+    def _connect(self) -> Any:
+        if self._options.client:
+            return self._options.client
+        return self.provider.sdk().ClientV2(api_key=self.provider.key(), base_url=self.provider.url())
+
+    def _client_key(self) -> object:
+        return getattr(getattr(self._options.client, "_client_wrapper", None), "_token", None)
+
+    def _request_options(self) -> dict[str, Any]:
+        return {"timeout_in_seconds": self._options.timeout, "max_retries": 0}
+
+
+class CohereEmbedder(_Cohere, HostedEmbedder):
+    def _tokens_per_text(self) -> int:
+        return 128_000 // 3 if "embed-v4" in self._model else 512
+
+    def _texts_per_request(self) -> int:
+        return 96
+
+    def _request(self, texts: list[str], *, is_query: bool) -> Embedded:
+        size = {"output_dimension": self._options.dimensions} if self._options.dimensions else {}
+        reply = self._client.v2.embed(
+            model=self._model,
+            texts=texts,
+            input_type="search_query" if is_query else "search_document",
+            embedding_types=["float"],
+            truncate="NONE",
+            request_options=self._request_options(),
+            **size,
+        )
+        return Embedded(reply.embeddings.float_, _billed(reply, "input_tokens"))
+
+
+class CohereReranker(_Cohere):
+    def score(self, query: str, texts: Sequence[str]) -> list[float]:
+        """A long query or text is sent in parts, and the best part counts."""
+        queries = parts_within(well_formed(query), _QUERY_TOKENS)
+        parts = [(i, part) for i, text in enumerate(texts) for part in parts_within(well_formed(text), _TEXT_TOKENS)]
+        best = [0.0] * len(texts)
+        for asked, start in product(queries, range(0, len(parts), _TEXTS_PER_RERANK)):
+            places, batch = zip(*parts[start : start + _TEXTS_PER_RERANK], strict=True)
+            for place, relevance in zip(places, self._relevances(asked, batch), strict=True):
+                best[place] = max(best[place], relevance)
+        return [logit(relevance) for relevance in best]
+
+    def _relevances(self, query: str, texts: Sequence[str]) -> list[float]:
+        found, searches = self._retrying(partial(self._request, query, texts))
+        searches = searches or math.ceil(len(texts) / _TEXTS_PER_SEARCH_UNIT)
+        meter.charge(priced_searches(self.name, searches, self._options.prices))
+        relevances = [found.get(place, math.nan) for place in range(len(texts))]
+        if not all(map(math.isfinite, relevances)):
+            raise ModelError(f"{self.name} did not score each of {len(texts)} texts. Check the model.")
+        return relevances
+
+    def _request(self, query: str, texts: Sequence[str]) -> tuple[dict[int, float], float | None]:
+        reply = self._client.v2.rerank(
+            model=self._model, query=query, documents=list(texts), request_options=self._request_options()
+        )
+        return {row.index: float(row.relevance_score) for row in reply.results}, _billed(reply, "search_units")
+
+
+def _billed(reply: Any, unit: str) -> float | None:
+    return getattr(reply.meta and reply.meta.billed_units, unit, None)

@@ -1,0 +1,144 @@
+"""Embeds through any provider: in batches, side by side, with nothing cut and nothing paid for twice."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from openbook import meter
+from openbook.errors import ModelError, UnfinishedBatchError
+from openbook.models.own import unit_vectors
+from openbook.models.providers.faults import TooLongError
+from openbook.models.providers.hosted import HostedModel
+from openbook.models.providers.prices import Tokens, priced
+from openbook.models.providers.sizes import cautious_tokens, halves, parts_within
+from openbook.records import Space, Vectors
+from openbook.text.words import estimate_tokens, well_formed
+
+_SPECIAL_TOKENS = 4
+_REQUEST_TOKENS = 100_000  # under OpenAI's 300,000 even if every byte is a token
+_SHORTEST_HALVED = 64
+
+
+class Embedded(NamedTuple):
+    vectors: Any
+    tokens: float | None
+
+
+class _Part(NamedTuple):
+    """A text, or part of one that is longer than the window. `place` is the text's."""
+
+    place: int
+    text: str
+
+
+_Batch = list[_Part]
+
+
+class HostedEmbedder(HostedModel):
+    @abstractmethod
+    def _request(self, texts: list[str], *, is_query: bool) -> Embedded: ...
+
+    @abstractmethod
+    def _tokens_per_text(self) -> int: ...
+
+    @abstractmethod
+    def _texts_per_request(self) -> int: ...
+
+    @cached_property
+    def space(self) -> Space:
+        options = self._options
+        return Space(
+            self.name,
+            revision="shortened" if options.dimensions else "",
+            query_prefix=options.query_prefix,
+            passage_prefix=options.passage_prefix,
+            dimension=options.dimensions or options.recorded_dimension or self._probe_dimension(),
+        )
+
+    @cached_property
+    def window(self) -> int:
+        prefixes = self.count_tokens([self._options.query_prefix, self._options.passage_prefix])
+        return self._tokens_per_text() - max(prefixes) - _SPECIAL_TOKENS
+
+    def count_tokens(self, texts: Sequence[str]) -> list[int]:
+        return [cautious_tokens(text) for text in texts]
+
+    def embed_passages(self, texts: Sequence[str]) -> Vectors:
+        return self._embed(texts, is_query=False)
+
+    def embed_query(self, text: str) -> Vectors:
+        return self._embed([text], is_query=True).ravel()
+
+    def _probe_dimension(self) -> int:
+        probe = [_Part(0, "a")]
+        return int(self._accept(probe, self._send(probe, is_query=False), dimension=None).shape[1])
+
+    def _embed(self, texts: Sequence[str], *, is_query: bool) -> Vectors:
+        """A text sent in several parts gets the mean of their vectors, weighted by length."""
+        sums = np.zeros((len(texts), self.space.dimension), np.float32)
+        if not texts:
+            return sums
+        waiting = list(self._batches(texts))[::-1]
+        failure = self._work_off(waiting, sums, is_query=is_query)
+        vectors = unit_vectors(sums, len(texts), self.space.dimension, self.name)
+        if failure is None:
+            return vectors
+        unfinished = {part.place for batch in waiting for part in batch}
+        done = {place: vector for place, vector in enumerate(vectors) if place not in unfinished}
+        raise UnfinishedBatchError(str(failure), done) if done else failure
+
+    def _batches(self, texts: Sequence[str]) -> Iterator[_Batch]:
+        batch: _Batch = []
+        tokens, most_texts = 0, self._texts_per_request()
+        for place, text in enumerate(texts):
+            for part in parts_within(well_formed(text), self.window):
+                if len(batch) == most_texts or tokens + estimate_tokens(part) > _REQUEST_TOKENS:
+                    yield batch
+                    batch, tokens = [], 0
+                batch.append(_Part(place, part))
+                tokens += estimate_tokens(part)
+        yield batch
+
+    def _work_off(self, waiting: list[_Batch], sums: Vectors, *, is_query: bool) -> ModelError | None:
+        """After a failure nothing new is sent, and what is in flight is kept. The rest is left in `waiting`."""
+        failure: ModelError | None = None
+        running: dict[Future[Embedded], _Batch] = {}
+        with ThreadPoolExecutor(self._options.concurrency) as pool:
+            while running or (waiting and not failure):
+                while waiting and not failure and len(running) < self._options.concurrency:
+                    batch = waiting.pop()
+                    running[pool.submit(self._send, batch, is_query=is_query)] = batch
+                for future in wait(running, return_when=FIRST_COMPLETED).done:
+                    batch = running.pop(future)
+                    try:
+                        vectors = self._accept(batch, future.result(), self.space.dimension)
+                    except ModelError as error:
+                        smaller = _smaller(batch) if isinstance(error, TooLongError) else []
+                        waiting += smaller or [batch]
+                        failure = failure or (None if smaller else error)
+                        continue
+                    for part, vector in zip(batch, vectors, strict=True):
+                        sums[part.place] += vector * len(part.text)
+        return failure
+
+    def _send(self, batch: _Batch, *, is_query: bool) -> Embedded:
+        prefix = self._options.query_prefix if is_query else self._options.passage_prefix
+        return self._retrying(partial(self._request, [prefix + part.text for part in batch], is_query=is_query))
+
+    def _accept(self, batch: _Batch, embedded: Embedded, dimension: int | None) -> Vectors:
+        """Runs on the caller's thread, where the meter is. A reply is paid for even if its vectors are bad."""
+        tokens = embedded.tokens or sum(estimate_tokens(part.text) for part in batch)
+        meter.charge(priced(self.name, Tokens(int(tokens)), self._options.prices))
+        return unit_vectors(embedded.vectors, len(batch), dimension, self.name)
+
+
+def _smaller(batch: _Batch) -> list[_Batch]:
+    """What to send in place of a batch that was too long after all."""
+    if len(batch) > 1:
+        return [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
+    [(place, text)] = batch
+    return [[_Part(place, half)] for half in halves(text)] if len(text) >= _SHORTEST_HALVED else []

@@ -1,0 +1,95 @@
+"""OpenAI, Azure OpenAI, and any server that speaks their API."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from openbook.models.providers.chat import Ending, Finish, HostedChat, Pieces
+from openbook.models.providers.compatible import is_vendor, served_window
+from openbook.models.providers.embedder import Embedded, HostedEmbedder
+from openbook.models.providers.hosted import HostedModel
+from openbook.models.providers.prices import Tokens, listed_window
+from openbook.models.providers.provider import Provider
+from openbook.types import Message
+
+_FINISHES: dict[str, Finish] = {"length": "cut", "content_filter": "blocked"}
+_OPENAI_CHAT_MODEL = re.compile(r"gpt-\d|o\d")
+_OPENAI_EMBEDDING_MODEL = re.compile(r"text-embedding-(3|ada)")
+
+
+class _OpenAI(HostedModel):
+    provider = Provider("openai", "openai", ("OPENAI_API_KEY",), "OPENAI_BASE_URL")
+
+    def _connect(self) -> Any:
+        client = self._options.client or self.provider.sdk().OpenAI(api_key=self.provider.key())
+        return client.with_options(timeout=self._options.timeout, max_retries=0)
+
+    def _is_compatible_server(self) -> bool:
+        return bool(self._options.client or self.provider.url()) and not is_vendor(self._client)
+
+    def _served_window(self) -> int | None:
+        return self._retrying(lambda: served_window(self._client, self._model))
+
+
+class OpenAIChat(_OpenAI, HostedChat):
+    def _find_window(self) -> int | None:
+        return self._served_window() if self._is_compatible_server() else listed_window(self.name)
+
+    def _reply(self, messages: Sequence[Message], max_tokens: int, ending: Ending) -> Pieces:
+        with self._open(messages, max_tokens) as stream:
+            for chunk in _chunks(stream):
+                if usage := chunk.get("usage"):
+                    ending.tokens = _tokens(usage)
+                for choice in chunk.get("choices") or []:
+                    delta = choice.get("delta") or {}
+                    yield delta.get("content") or delta.get("refusal") or ""
+                    if reason := choice.get("finish_reason"):
+                        ending.finish = _FINISHES.get(reason, "complete")
+
+    def _open(self, messages: Sequence[Message], max_tokens: int) -> Any:
+        # OpenAI's newer models refuse `max_tokens`, and some other servers ignore its successor in silence.
+        limit, other_limit = "max_completion_tokens", "max_tokens"
+        if self._is_compatible_server() and not _OPENAI_CHAT_MODEL.match(self._model):
+            limit, other_limit = other_limit, limit
+
+        def send(wishes: dict[str, Any]) -> Any:
+            wishes = wishes if limit in wishes else wishes | {other_limit: max_tokens}
+            return self._client.chat.completions.create(model=self._model, messages=messages, stream=True, **wishes)
+
+        return self._negotiated(send, {limit: max_tokens, "temperature": 0, "stream_options": {"include_usage": True}})
+
+
+class OpenAIEmbedder(_OpenAI, HostedEmbedder):
+    def _tokens_per_text(self) -> int:
+        if self._is_compatible_server() and not _OPENAI_EMBEDDING_MODEL.match(self._model):
+            return self._served_window() or 512
+        return 8192
+
+    def _texts_per_request(self) -> int:
+        return 256  # it takes 2,048, but smaller requests run side by side and are cheaper to repeat
+
+    def _request(self, texts: list[str], *, is_query: bool) -> Embedded:
+        size = {"dimensions": self._options.dimensions} if self._options.dimensions else {}
+        reply = self._client.embeddings.create(model=self._model, input=texts, **size)
+        vectors = [row.embedding for row in sorted(reply.data, key=lambda row: row.index or 0)]
+        return Embedded(vectors, reply.usage and reply.usage.prompt_tokens)
+
+
+def _chunks(stream: Any) -> Iterator[dict[str, Any]]:
+    """A server that ignores `stream` sends the whole reply as JSON, which is read as one chunk."""
+    if not stream.response.headers.get("content-type", "").startswith("application/json"):
+        yield from (chunk.to_dict(warnings=False) for chunk in stream)
+        return
+    stream.response.read()
+    whole = stream.response.json()
+    choices = [
+        {"delta": one["message"], "finish_reason": one.get("finish_reason") or "stop"} for one in whole["choices"]
+    ]
+    yield whole | {"choices": choices}
+
+
+def _tokens(usage: dict[str, Any]) -> Tokens | None:
+    if not usage.get("prompt_tokens"):
+        return None
+    cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
+    return Tokens(usage["prompt_tokens"], usage.get("completion_tokens") or 0, cached or 0)
