@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from openbook.models.providers.chat import Ending, Finish, HostedChat, Pieces, system_apart
-from openbook.models.providers.compatible import is_vendor, served_window
+from openbook.models.providers.compatible import ImitatedApi
 from openbook.models.providers.prices import Tokens, listed_window
 from openbook.models.providers.provider import Provider
 from openbook.types import Message
@@ -13,7 +13,7 @@ from openbook.types import Message
 _FINISHES: dict[str, Finish] = {"max_tokens": "cut", "model_context_window_exceeded": "cut", "refusal": "blocked"}
 
 
-class AnthropicChat(HostedChat):
+class AnthropicChat(ImitatedApi, HostedChat):
     provider = Provider("anthropic", "anthropic", ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"), "ANTHROPIC_BASE_URL")
 
     def _connect(self) -> Any:
@@ -26,9 +26,7 @@ class AnthropicChat(HostedChat):
         return super()._client_key() or getattr(self._options.client, "auth_token", None)
 
     def _find_window(self) -> int | None:
-        if (self._options.client or self.provider.url()) and not is_vendor(self._client):
-            return self._retrying(lambda: served_window(self._client, self._model))
-        return listed_window(self.name)
+        return self._served_window() if self._is_compatible_server() else listed_window(self.name)
 
     def _reply(self, messages: Sequence[Message], max_tokens: int, ending: Ending) -> Pieces:
         system, turns = system_apart(messages)

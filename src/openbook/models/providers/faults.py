@@ -44,6 +44,10 @@ def status_of(error: Exception) -> int | None:
     return status if isinstance(status, int) and status >= 400 else None
 
 
+def is_unreachable(error: Exception) -> bool:
+    return _stems_from(error, "ConnectError") or _stems_from(error, "ConnectTimeout")
+
+
 def _refusal(status: int, said: str, provider: Provider) -> Fault:
     if status in (401, 403, 498) or (status == 400 and _BAD_KEY.search(said)):
         return Fault(f"refused the key ({status})", f"Check {provider.key_variables[0]}.")
@@ -62,16 +66,19 @@ def _refusal(status: int, said: str, provider: Provider) -> Fault:
 
 
 def _breakdown(error: Exception, provider: Provider) -> Fault:
-    # Class names are all that five SDKs, over more than one HTTP library, have in common.
-    kinds = " ".join(type(link).__name__ for link in _chain(error))
-    if "Timeout" in kinds:
+    if _stems_from(error, "Timeout"):
         return Fault("timed out", "Try again, or raise `request_timeout`.", may_pass=True)
-    if "ConnectError" in kinds:
+    if is_unreachable(error):
         remedy = f"Check that the server is running, the network, and {provider.url_variable}."
         return Fault("refused the connection or cannot be reached", remedy, may_pass=True)
     if isinstance(error, AttributeError | LookupError | TypeError):
         return Fault("did not answer as its API should", f"Check {provider.url_variable}, or the client you passed.")
     return Fault("broke off its reply", "Try again.", may_pass=True)
+
+
+def _stems_from(error: Exception, kind: str) -> bool:
+    """Class names are all that five SDKs, over more than one HTTP library, have in common."""
+    return any(kind in type(link).__name__ for link in _chain(error))
 
 
 def _chain(error: BaseException | None) -> Iterator[BaseException]:

@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from openbook.models.providers.chat import Ending, Finish, HostedChat, Pieces
-from openbook.models.providers.compatible import is_vendor, served_window
+from openbook.models.providers.compatible import ImitatedApi
 from openbook.models.providers.embedder import Embedded, HostedEmbedder
-from openbook.models.providers.hosted import HostedModel
 from openbook.models.providers.prices import Tokens, listed_window
 from openbook.models.providers.provider import Provider
 from openbook.types import Message
@@ -17,18 +16,12 @@ _OPENAI_CHAT_MODEL = re.compile(r"gpt-\d|o\d")
 _OPENAI_EMBEDDING_MODEL = re.compile(r"text-embedding-(3|ada)")
 
 
-class _OpenAI(HostedModel):
+class _OpenAI(ImitatedApi):
     provider = Provider("openai", "openai", ("OPENAI_API_KEY",), "OPENAI_BASE_URL")
 
     def _connect(self) -> Any:
         client = self._options.client or self.provider.sdk().OpenAI(api_key=self.provider.key())
         return client.with_options(timeout=self._options.timeout, max_retries=0)
-
-    def _is_compatible_server(self) -> bool:
-        return bool(self._options.client or self.provider.url()) and not is_vendor(self._client)
-
-    def _served_window(self) -> int | None:
-        return self._retrying(lambda: served_window(self._client, self._model))
 
 
 class OpenAIChat(_OpenAI, HostedChat):
