@@ -11,9 +11,10 @@ from pathlib import Path
 
 from openbook.errors import InputError
 from openbook.records import Rule
-from openbook.types import Document, Message, Metadata, Value
+from openbook.types import Document, Message, Metadata, Passage, Value
 
 MAX_QUESTION_CHARS = 8000
+MAX_VERIFIED_CHARS = 100_000
 MAX_ID_CHARS = 4096
 MAX_GROUPS = 5000
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -41,6 +42,17 @@ def checked_history(history: object) -> list[Message]:
 def _is_turn(turn: object) -> bool:
     roles = ("user", "assistant", "system")
     return isinstance(turn, Mapping) and turn.get("role") in roles and isinstance(turn.get("content"), str)
+
+
+def checked_sources(text: object, sources: object) -> list[Passage]:
+    """What `verify` checks a text against. A plain string's id is its 1-based place in the list."""
+    if not isinstance(text, str) or not text.strip() or len(text) > MAX_VERIFIED_CHARS:
+        raise InputError(f"The text to verify must be a string of 1 to {MAX_VERIFIED_CHARS:,} characters.")
+    listed = [sources] if isinstance(sources, str) else sources
+    if not isinstance(listed, list | tuple) or not all(isinstance(s, str | Passage | Document) for s in listed):
+        raise InputError("`sources` must be a list of strings, passages or documents.")
+    given = [Document(str(n), source) if isinstance(source, str) else source for n, source in enumerate(listed, 1)]
+    return [s if isinstance(s, Passage) else Passage(s.id, 0, len(s.text), s.text, s.title) for s in given]
 
 
 def checked_groups(groups: object, name: str) -> list[str]:

@@ -103,6 +103,7 @@ def recorded_settings(recipe: Recipe) -> dict[str, Any]:
         "pooling": space.pooling or None,
         "query_prefix": space.query_prefix,
         "passage_prefix": space.passage_prefix,
+        "dimensions": space.dimension or None,
         "chunk_tokens": recipe.chunk_tokens,
         "chunk_overlap": recipe.chunk_overlap,
     }

@@ -4,13 +4,22 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
-from openbook.arguments import checked_groups, checked_name, checked_path, checked_rule
+from openbook.answering.checking.checker import Checker
+from openbook.answering.statements import sources_of
+from openbook.arguments import (
+    checked_groups,
+    checked_name,
+    checked_path,
+    checked_question,
+    checked_rule,
+    checked_sources,
+)
 from openbook.errors import InputError
 from openbook.indexing import sync
 from openbook.indexing.reindex import reindex
 from openbook.protocols import Progress
 from openbook.settings import RECORDED, checked
-from openbook.types import Document, Report, Status
+from openbook.types import Document, Passage, Report, Status, Verification
 from openbook.view import View
 from openbook.wiring import Wiring
 
@@ -18,8 +27,11 @@ from openbook.wiring import Wiring
 class KnowledgeBase(View):
     """Documents, and the indexes that find them, in a folder. Settings are keywords. Safe to share between threads."""
 
-    def __init__(self, location: str | os.PathLike[str], **settings: Any) -> None:
-        super().__init__(Wiring(location, settings), groups=None)
+    def __init__(
+        self, location: str | os.PathLike[str], *, clients: Mapping[str, Any] | None = None, **settings: Any
+    ) -> None:
+        """`clients` are your own configured SDK clients, by provider: `{"openai": AzureOpenAI(…)}`."""
+        super().__init__(Wiring(location, settings, clients), groups=None)
         if disagreements := self._wiring.configuration.disagreements():
             self.close()
             raise InputError(disagreements[0])
@@ -78,6 +90,14 @@ class KnowledgeBase(View):
         """`search`, `ask`, `stream`, `get` and `ids`, over only what is public or allowed to one of these groups."""
         return View(self._wiring, tuple(checked_groups(groups, "groups")))
 
+    def verify(
+        self, text: str, sources: Sequence[str | Passage | Document], question: str | None = None
+    ) -> Verification:
+        """Whether the sources support each claim of the text. It needs no stored documents."""
+        passages = checked_sources(text, sources)
+        asked = "" if question is None or question == "" else checked_question(question)
+        return Checker(sources_of(passages), asked, self._wiring.verifier(self._settings())).verify(text)
+
     def reindex(self, *, progress: Progress | None = None, **settings: Any) -> Report:
         """Change the embedder or the chunking, from the stored text. The old index serves until the new is whole."""
         changes = checked(settings)
@@ -85,7 +105,9 @@ class KnowledgeBase(View):
             raise InputError(f"`{min(others)}` needs no reindex. This changes only {', '.join(RECORDED)}.")
         self._require_knowledge_base()
         job = self._wiring.job(progress)
-        reindex(job, self._wiring.recipe(changes))
+        with job.metered():
+            recipe = self._wiring.recipe(changes)
+        reindex(job, recipe)
         self._wiring.configuration.forget(tuple(changes))
         return job.report
 

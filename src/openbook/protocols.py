@@ -53,6 +53,11 @@ class Reader(Protocol):
         """The likeliest answer in each text."""
 
 
+class Verifier(Protocol):
+    def infer(self, pairs: Sequence[tuple[str, str]]) -> Sequence[tuple[float, float]]:
+        """For each text and claim, the probabilities that the text entails the claim, and that it contradicts it."""
+
+
 class LLM(Protocol):
     def stream(self, messages: Sequence[Message], *, max_tokens: int) -> Iterator[str | Usage | CutShort]:
         """The reply in pieces, then what it used, and whether it reached `max_tokens`.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -145,6 +145,13 @@ class Span:
     end: int
     margin: float
     """The span's logit less that of "no answer"."""
+
+
+class Inference(NamedTuple):
+    """How likely a text is to bear a claim out, and to contradict it."""
+
+    entailed: float
+    contradicted: float
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import json
 import logging
 import math
 import os
@@ -37,6 +38,7 @@ class Settings:
     )
     query_prefix: str | None = _setting(None, "Put before a query, if the embedder's files don't say.", str)
     passage_prefix: str | None = _setting(None, "Put before a passage, if the embedder's files don't say.", str)
+    dimensions: int | None = _setting(None, "A shorter size of vector, from a provider that offers it.", int, least=1)
     chunk_tokens: int = _setting(220, "The most tokens of text in a chunk.", least=16, most=100_000)
     chunk_overlap: int = _setting(30, "The most tokens that a chunk repeats from the one before.", least=0)
 
@@ -52,17 +54,29 @@ class Settings:
 
     reader: Any = _model("deepset/roberta-base-squad2", "Finds the answer's span when there is no LLM.", "read")
     llm: Any = _model("none", "Writes the answer, such as openai:gpt-4.1-mini.", "stream")
+    prompt_template: str | None = _setting(None, "Your own prompt with {passages} and {question}, or its file.", str)
     context_tokens: int = _setting(4000, "The most tokens in the LLM's prompt.", least=200)
     answer_tokens: int = _setting(1000, "The most tokens in the LLM's reply.", least=1)
     min_relevance: float = _setting(0.00002, "With no passage this relevant, no model is asked.", least=0, most=1)
     min_confidence: float = _setting(0.5, "An answer less sure than this is refused.", least=0, most=1)
+    verifier: Any = _model(
+        "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
+        "Checks an LLM's claims. `llm` makes the LLM the judge.",
+        "infer",
+    )
+    unsupported: str = _setting("mark", "What happens to an unsupported claim.", choices=("mark", "drop", "refuse"))
 
+    prices: dict[str, list[float]] | None = _setting(
+        None, """US dollars for a million tokens in and out, as in {"openai:MODEL": [0.4, 1.6]}.""", dict
+    )
+    concurrency: int = _setting(4, "The most requests in flight to one provider's model.", least=1, most=256)
+    retries: int = _setting(3, "How often a failed request is tried again.", least=0, most=20)
     request_timeout: float = _setting(120.0, "Seconds to wait for a provider.", least=0.01)
     lock_timeout: float = _setting(60.0, "Seconds to wait for another writer.", least=0)
 
 
 FIELDS: dict[str, Field[Any]] = {setting.name: setting for setting in fields(Settings)}
-RECORDED = ("embedder", "pooling", "query_prefix", "passage_prefix", "chunk_tokens", "chunk_overlap")
+RECORDED = ("embedder", "pooling", "query_prefix", "passage_prefix", "dimensions", "chunk_tokens", "chunk_overlap")
 """A knowledge base records these when it is made, and only `reindex` changes them."""
 
 
@@ -120,7 +134,11 @@ def _converted(key: str, value: Any, place: str) -> Any:
     if "method" in rules:
         value = os.fspath(value) if isinstance(value, os.PathLike) else value
         is_valid = bool(value.strip()) if isinstance(value, str) else hasattr(value, rules["method"])
+        is_valid = is_valid or (key == "verifier" and hasattr(value, "stream"))
         wanted = f"a model's name, `none`, or an object with a `{rules['method']}` method"
+    elif kind is dict:
+        value = _prices(value)
+        is_valid, wanted = isinstance(value, dict), 'prices by model, such as {"openai:MODEL": [0.4, 1.6]}'
     elif kind is bool:
         value = _TRUTH.get(value.lower(), value) if isinstance(value, str) else value
         is_valid, wanted = isinstance(value, bool), "true or false"
@@ -135,6 +153,15 @@ def _converted(key: str, value: Any, place: str) -> Any:
     if not is_valid:
         raise InputError(f"`{key}`{place} is {value!r}. Set it to {wanted}.")
     return value
+
+
+def _prices(value: Any) -> Any:
+    try:
+        table = json.loads(value) if isinstance(value, str) else value
+        prices = {model: [*map(float, [p] if isinstance(p, int | float) else p), 0.0][:2] for model, p in table.items()}
+    except (AttributeError, TypeError, ValueError):
+        return repr(value)
+    return prices if all(0 <= price < math.inf for pair in prices.values() for price in pair) else repr(value)
 
 
 def _number(value: Any, kind: type) -> Any:

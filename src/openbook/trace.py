@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
+from openbook.meter import Usage, metered
+
 
 @dataclass(frozen=True)
 class Ranked:
@@ -26,14 +28,16 @@ class Stage:
     name: str
     ms: float = 0.0
     candidates: list[Ranked] = field(default_factory=list)
-    tokens: int = 0
-    cost: float | None = 0.0
+    usage: Usage = field(default_factory=Usage)
     details: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass
 class Trace:
     queries: list[str] = field(default_factory=list)
+    """Every query that was run, in order."""
+    searched: list[str] = field(default_factory=list)
+    """Those that the passages came from, as they were planned."""
     stages: list[Stage] = field(default_factory=list)
     pending: int = 0
     """How many of the chunks in view have no vector yet, so that only keyword search finds them."""
@@ -42,12 +46,19 @@ class Trace:
 
     @contextmanager
     def timed(self, name: str) -> Iterator[Stage]:
+        """A generator must not yield from within this."""
         stage, started = Stage(name), time.perf_counter()
         self.stages.append(stage)
         try:
-            yield stage
+            with metered() as charges:
+                yield stage
+            stage.usage = sum(charges, stage.usage)
         finally:
             stage.ms = round(1000 * (time.perf_counter() - started), 2)
+
+    @property
+    def usage(self) -> Usage:
+        return sum((stage.usage for stage in self.stages), Usage())
 
     def stage(self, name: str) -> Stage | None:
         """The last stage of this name, if it ran."""

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from openbook.meter import Usage as Usage
 from openbook.trace import Trace
 
 Value: TypeAlias = str | int | float | bool | list[str]
@@ -46,19 +47,6 @@ class Problem:
 
 
 @dataclass
-class Usage:
-    """What calls to paid models took. `cost` is in US dollars, and None when a price is unknown."""
-
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cost: float | None = 0.0
-
-    def __add__(self, other: Usage) -> Usage:
-        cost = None if self.cost is None or other.cost is None else self.cost + other.cost
-        return Usage(self.input_tokens + other.input_tokens, self.output_tokens + other.output_tokens, cost)
-
-
-@dataclass
 class Report:
     """What a `sync`, `add` or `remove` did."""
 
@@ -71,6 +59,7 @@ class Report:
     warnings: list[str] = field(default_factory=list)
     embedded: int = 0
     """How many texts went through the embedder."""
+    usage: Usage = field(default_factory=Usage)
 
 
 @dataclass
@@ -89,6 +78,8 @@ class Passage:
     """Orders the passages of one search, and means nothing across searches."""
     relevance: float = 0.0
     """From 0 to 1, comparable across searches."""
+    date: str | None = None
+    """Its document's: from the metadata, or else the date that the text states, or else the id or title."""
     similarity: float | None = None
     """Its cosine to the query, scaled so that unrelated texts get about 0. None if dense search did not fetch it."""
     table_header: str = ""
@@ -128,6 +119,8 @@ class Claim:
     supported: bool
     score: float
     evidence: list[Citation] = field(default_factory=list)
+    checked: bool = True
+    """False when a judge's reply could not be read. The claim then counts as unsupported, and `score` means nothing."""
 
 
 @dataclass

@@ -5,15 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from openbook.answering.ask import Answerer
 from openbook.arguments import checked_history, checked_question
 from openbook.errors import StoreError
 from openbook.filters import parse_where
+from openbook.pipeline import Pipeline
 from openbook.records import Scope
-from openbook.retrieval.search import Search
 from openbook.settings import Settings, checked
 from openbook.status import file_of, status_of
-from openbook.trace import Trace
 from openbook.types import Answer, Document, Message, Passages, Status
 from openbook.wiring import Wiring
 
@@ -40,8 +38,7 @@ class View:
         history: History = None,
     ) -> Passages:
         """The passages that best match the query, best first, with a `.trace`."""
-        checked_history(history)
-        return self._search(checked_question(query), where, self._settings(k=k, mode=mode, rerank=rerank))
+        return self._pipeline(query, history, where, k=k, mode=mode, rerank=rerank).search()
 
     def ask(
         self,
@@ -54,7 +51,7 @@ class View:
         history: History = None,
     ) -> Answer:
         """A cited answer from what `search` returns, or a refusal."""
-        pieces = self.stream(question, k, where=where, mode=mode, rerank=rerank, history=history)
+        pieces = self._pipeline(question, history, where, k=k, mode=mode, rerank=rerank).answer(is_streaming=False)
         return next(piece for piece in pieces if isinstance(piece, Answer))
 
     def stream(
@@ -68,13 +65,7 @@ class View:
         history: History = None,
     ) -> Iterator[str | Answer]:
         """Strings that add up to the answer's text, and then the Answer."""
-        question, turns = checked_question(question), checked_history(history)
-        wiring, settings = self._wiring, self._settings(k=k, mode=mode, rerank=rerank)
-        reranker = wiring.reranker(settings) if settings.rerank else None
-        answerer = Answerer(settings, reranker, wiring.reader(settings), wiring.llm(settings))
-        passages = self._search(question, where, settings)
-        passages.trace.notes += wiring.configuration.stale_threshold(self._options | {"rerank": settings.rerank})
-        return answerer.stream(question, turns, passages)
+        return self._pipeline(question, history, where, k=k, mode=mode, rerank=rerank).answer(is_streaming=True)
 
     def get(self, id: str) -> Document | None:
         """The stored document, or None if there is none with this id in view."""
@@ -119,11 +110,10 @@ class View:
                 "Index some documents first, with `openbook index PATH` or `kb.sync(PATH)`."
             )
 
-    def _search(self, query: str, where: Where, settings: Settings) -> Passages:
-        wiring, scope = self._wiring, replace(self._scope, where=parse_where(where))
+    def _pipeline(self, question: str, history: History, where: Where, **options: Any) -> Pipeline:
+        question, turns = checked_question(question), checked_history(history)
+        scope, settings = replace(self._scope, where=parse_where(where)), self._settings(**options)
         self._require_knowledge_base()
-        with wiring.store.search() as searcher:
-            generation = searcher.generation()
-            assert generation is not None
-            embedder, reranker = wiring.embedder_for(generation.recipe), wiring.reranker(settings)
-            return Search(searcher, generation, scope, embedder, reranker, settings, Trace()).run(query)
+        pipeline = Pipeline(self._wiring, scope, settings, question, turns)
+        pipeline.trace.notes += self._wiring.configuration.stale_threshold(self._options | checked(options))
+        return pipeline

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -14,14 +15,23 @@ from openbook.errors import InputError, ModelError
 from openbook.indexing.job import Job, make_recipe
 from openbook.models.keyword_only import NoEmbedder
 from openbook.models.own import OwnEmbedder
+from openbook.models.providers.options import Options
 from openbook.models.recorded import RecordedEmbedder
-from openbook.protocols import LLM, Embedder, Progress, Reader, Reranker, Store
+from openbook.protocols import LLM, Embedder, Progress, Reader, Reranker, Store, Verifier
 from openbook.records import Recipe
 from openbook.settings import RECORDED, Layers, Settings, model_name
 
 T = TypeVar("T")
-_PROVIDER = re.compile(r"([a-z]{2,}):(.*)", re.DOTALL)  # two letters or more, as C: is a drive
-_SPACE_SETTINGS = ("embedder", "pooling", "query_prefix", "passage_prefix")
+_PROVIDER = re.compile(r"[a-z]{2,}:")  # two letters or more, as C: is a drive
+_SHORTENED = "shortened"  # the revision of a hosted model that is asked for `dimensions`
+_SPACE_SETTINGS = ("embedder", "pooling", "query_prefix", "passage_prefix", "dimensions")
+_PROVIDERS = {
+    "openai": {"llm": "OpenAIChat", "embedder": "OpenAIEmbedder"},
+    "anthropic": {"llm": "AnthropicChat"},
+    "google": {"llm": "GoogleChat", "embedder": "GoogleEmbedder"},
+    "ollama": {"llm": "OllamaChat", "embedder": "OllamaEmbedder"},
+    "cohere": {"embedder": "CohereEmbedder", "reranker": "CohereReranker"},
+}
 
 
 def open_store(location: str | os.PathLike[str], settings: Settings) -> Store:
@@ -44,7 +54,12 @@ def decode_text(data: bytes) -> str:
 class Wiring:
     """One knowledge base's store, settings and models."""
 
-    def __init__(self, location: str | os.PathLike[str], arguments: Mapping[str, Any]) -> None:
+    def __init__(
+        self, location: str | os.PathLike[str], arguments: Mapping[str, Any], clients: Mapping[str, Any] | None = None
+    ) -> None:
+        self._clients = clients or {}
+        if not isinstance(self._clients, Mapping) or self._clients.keys() - _PROVIDERS.keys():
+            raise InputError(f"`clients` must map providers to SDK clients. The providers are {', '.join(_PROVIDERS)}.")
         named = Layers.named_by_user(arguments)
         self.store = open_store(location, named.settings())
         self.configuration = Configuration(named, self.store)
@@ -69,6 +84,8 @@ class Wiring:
         """From these changes, then what the user has named, then what is recorded, then the defaults."""
         wanted, old = self.configuration.named.values() | dict(changes), self.configuration.recipe()
         kept = {key: value for key, value in recorded_settings(old).items() if value is not None} if old else {}
+        if old and old.space.revision != _SHORTENED:
+            kept.pop("dimensions", None)
         if "embedder" in self.configuration.differences(wanted):  # another model has its own pooling and prefixes
             kept = {key: value for key, value in kept.items() if key not in _SPACE_SETTINGS}
         settings = Settings(**kept | wanted)
@@ -82,33 +99,37 @@ class Wiring:
 
     def embedder_for(self, recipe: Recipe) -> Embedder:
         space = recipe.space
-        is_on_the_hub = space.revision and not Path(space.name).is_absolute()
-        model = f"{space.name}@{space.revision}" if is_on_the_hub else space.name
-        settings = replace(self.configuration.named.settings(), **recorded_settings(recipe))
-        settings = replace(settings, embedder=model)
-        return self._once(space, lambda: RecordedEmbedder(space, partial(self._embedder, settings)))
+        is_on_the_hub = space.revision and not Path(space.name).is_absolute() and not _PROVIDER.match(space.name)
+        settings = replace(
+            replace(self.configuration.named.settings(), **recorded_settings(recipe)),
+            embedder=f"{space.name}@{space.revision}" if is_on_the_hub else space.name,
+            dimensions=space.dimension if space.revision == _SHORTENED else None,
+        )
+        return self._once(space, lambda: RecordedEmbedder(space, partial(self._embedder, settings, space.dimension)))
 
     def reranker(self, settings: Settings) -> Reranker | None:
         from openbook.models.local import LocalReranker
 
-        return self._local("reranker", settings.reranker, LocalReranker)
+        return self._model("reranker", settings.reranker, settings, LocalReranker)
 
     def reader(self, settings: Settings) -> Reader | None:
         from openbook.models.local import LocalReader
 
-        return self._local("reader", settings.reader, LocalReader)
+        return self._model("reader", settings.reader, settings, LocalReader)
 
     def llm(self, settings: Settings) -> LLM | None:
-        if not isinstance(settings.llm, str) or settings.llm == "none":
-            return None if settings.llm == "none" else settings.llm
-        provider, _, model = settings.llm.partition(":")
-        if provider != "openai" or not model:
-            raise InputError(f"{settings.llm!r} is not an LLM that Openbook can call. Write openai:MODEL.")
-        from openbook.models.openai import OpenAIChat
+        return self._model("llm", settings.llm, settings, None)
 
-        return self._once(("llm", settings.llm), lambda: OpenAIChat(model, timeout=settings.request_timeout))
+    def verifier(self, settings: Settings) -> Verifier | LLM | None:
+        from openbook.models.local import LocalVerifier
 
-    def _embedder(self, settings: Settings) -> Embedder:
+        if settings.verifier == "llm" and settings.llm == "none":
+            raise InputError("`verifier` is `llm`, and no LLM is named. Set `llm`, such as openai:MODEL.")
+        if settings.verifier == "llm" or (isinstance(settings.verifier, str) and _PROVIDER.match(settings.verifier)):
+            return self.llm(settings if settings.verifier == "llm" else replace(settings, llm=settings.verifier))
+        return self._model("verifier", settings.verifier, settings, LocalVerifier)
+
+    def _embedder(self, settings: Settings, recorded_dimension: int | None = None) -> Embedder:
         name = model_name(settings.embedder)
         if not isinstance(settings.embedder, str):
             self._own_embedders[name] = OwnEmbedder(settings.embedder)
@@ -118,22 +139,46 @@ class Wiring:
             return self._own_embedders[name]
         if name == "none":
             return NoEmbedder()
-        _refuse_provider("embedder", name)
+        if _PROVIDER.match(name):
+            hosted: Embedder = self._hosted("embedder", name, settings, recorded_dimension)
+            return hosted
         from openbook.models.local import LocalEmbedder
 
-        return LocalEmbedder(name, settings.pooling, settings.query_prefix, settings.passage_prefix)
+        local = LocalEmbedder(name, settings.pooling, settings.query_prefix, settings.passage_prefix)
+        if settings.dimensions and settings.dimensions != local.space.dimension:
+            raise InputError(f"{name} gives {local.space.dimension} dimensions, and no other. Leave `dimensions` out.")
+        return local
 
-    def _local(self, role: str, model: Any, adapter: Callable[[str], T]) -> T | None:
+    def _model(self, role: str, model: Any, settings: Settings, local: Callable[[str], T] | None) -> T | None:
         if not isinstance(model, str) or model == "none":
             return None if model == "none" else model
-        _refuse_provider(role, model)
-        return self._once((role, model), lambda: adapter(model))
+        if local is None or _PROVIDER.match(model):
+            hosted: T = self._once((role, model), partial(self._hosted, role, model, settings))
+            return hosted
+        return self._once((role, model), partial(local, model))
+
+    def _hosted(self, role: str, name: str, settings: Settings, recorded_dimension: int | None = None) -> Any:
+        provider, _, model = name.partition(":")
+        if not model or role not in _PROVIDERS.get(provider, {}):
+            choices = [f"{other}:MODEL" for other, roles in _PROVIDERS.items() if role in roles]
+            choices += ["none"] if role == "llm" else ["a Hub name", "a folder", "none"]
+            raise InputError(f"{name!r} is no {role} that Openbook can call. Write one of: {', '.join(choices)}.")
+        options = Options(
+            timeout=settings.request_timeout,
+            retries=settings.retries,
+            concurrency=settings.concurrency,
+            context_tokens=settings.context_tokens + settings.answer_tokens,
+            prices=settings.prices or {},
+            client=self._clients.get(provider),
+            dimensions=settings.dimensions,
+            recorded_dimension=recorded_dimension,
+            query_prefix=settings.query_prefix or "",
+            passage_prefix=settings.passage_prefix or "",
+        )
+        return getattr(import_module(f"openbook.models.providers.{provider}"), _PROVIDERS[provider][role])(
+            model, options
+        )
 
     def _once(self, key: object, make: Callable[[], T]) -> T:
         made: T = self._models[key] if key in self._models else self._models.setdefault(key, make())
         return made
-
-
-def _refuse_provider(role: str, model: str) -> None:
-    if provider := _PROVIDER.fullmatch(model):
-        raise InputError(f"There is no {role} from {provider[1]!r}. Name a Hub model, a folder, or `none`.")

@@ -155,3 +155,24 @@ def test_the_page_shows_documents_as_text_and_loads_nothing(hostile_run, tmp_pat
         assert (page.inner_text("mark"), page.title(), requests) == ("Cats are not", "Openbook on q.jsonl", [address])
         assert page.locator("svg").count() == 2
         assert "Answerable" in page.inner_text(".funnel")
+
+
+def test_a_judge_grades_answers_and_its_unreadable_reply_is_no_score(run_eval, server):
+    grades = iter(["YES", "Hard to say"])
+
+    def reply(request):
+        if request["model"] == "judge":
+            return next(grades)
+        return (
+            "Probation lasts six months. Penguins eat krill."
+            if len(server.requests) == 1
+            else "Salaries are paid monthly."
+        )
+
+    server.reply = reply
+    rows = [ROWS[0] | {"answer": "half a year"}, ROWS[1]]
+    report = run_eval(rows, "--llm", "openai:model", "--judge", "openai:judge", "--json").json
+    assert (report["generation"]["correct"], report["counts"]["correct"], report["judge"]["unreadable"]) == (1, 1, 1)
+    assert [row["scores"]["faithfulness"] for row in report["questions"]] == [0.5, 1]
+    assert [row["verdict"] for row in report["questions"]] == ["unfaithful", "unscored"]
+    assert report["cost"]["input_tokens_per_query"] == 100

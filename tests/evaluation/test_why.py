@@ -96,3 +96,10 @@ def test_should_have_refused(plant, why):
     found = why("--min-confidence", 0, **asked)
     assert (found["stage"], found["verdict"]) == ("generation", "should_have_refused")
     assert why(*flags_of(found), **asked)["verdict"] == "ok"
+
+
+def test_unfaithful(plant, why, server):
+    plant(POLICY)
+    server.reply = "Every employee is entitled to 25 days of paid holiday a year [1]. They also get a free car [1]."
+    found = why("--llm", "openai:model")
+    assert (found["stage"], found["verdict"]) == ("generation", "unfaithful")

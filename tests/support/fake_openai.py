@@ -21,6 +21,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
         events = [{"choices": [{"index": 0, "delta": {"content": letter}}]} for letter in reply]
+        events += [{"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]}]
         events += [{"choices": [], "usage": {"prompt_tokens": 100, "completion_tokens": 10}}]
         self.wfile.write("".join(f"data: {data}\n\n" for data in [*map(json.dumps, events), "[DONE]"]).encode())
 

@@ -14,9 +14,9 @@ from openbook.text.outline import Range
 from openbook.text.prose import cells
 from openbook.text.words import codes, key_stems, stems
 from openbook.trace import Ranked, Trace
-from openbook.types import Answer
+from openbook.types import Citation
 
-_READ_FIRST = 3
+_READ_FIRST, _MOST_READ_FIRST = 3, 5
 _FAR_BEHIND = 4.0  # in log-odds of relevance
 
 
@@ -40,6 +40,24 @@ class Finding:
         reading = max(0.0, 8 + 0.7 * (self.margin or 0)) if self.is_read else 0.0
         return self.match + 0.5 * logit(passage.relevance) + 4 * passage.score + reading
 
+    @property
+    def short(self) -> str | None:
+        text = self.statement.source.passage.text
+        return text[slice(*quoting.with_unit(text, self.span))] if self.span else None
+
+
+@dataclass(frozen=True)
+class Quote:
+    text: str
+    """With its `[n]`."""
+    short: str | None
+    citation: Citation
+
+
+def likeliest(sources: Sequence[Source]) -> list[Source]:
+    best = max(logit(source.passage.relevance) for source in sources)
+    return [source for source in sources if logit(source.passage.relevance) >= best - _FAR_BEHIND]
+
 
 @dataclass(frozen=True)
 class Extractor:
@@ -47,20 +65,29 @@ class Extractor:
     reader: Reader | None
     trace: Trace
 
-    def find(self, question: str, sources: Sequence[Source]) -> tuple[Finding, float]:
-        """The best finding and its confidence. Reading is slow, so the other passages wait until the likeliest fail."""
-        kind, best = kind_of(question), max(logit(source.passage.relevance) for source in sources)
-        first = [source for source in sources if logit(source.passage.relevance) >= best - _FAR_BEHIND][:_READ_FIRST]
-        rounds = []
+    def find(self, question: str, sources: Sequence[Source]) -> tuple[Finding, float, list[Finding]]:
+        """The best finding, its confidence, and the sure findings of the other passages that were read with it.
+
+        Reading is slow, so it starts with the likeliest passages, and one of each further document that may disagree.
+        """
+        kind, near = kind_of(question), likeliest(sources)
+        doc_ids = [source.passage.doc_id for source in near]
+        first = [source for n, source in enumerate(near) if n < _READ_FIRST or doc_ids[n] not in doc_ids[:n]][
+            :_MOST_READ_FIRST
+        ]
+        rounds: list[tuple[Finding, float, list[Finding]]] = []
         for batch in filter(None, (first, [source for source in sources if source not in first])):
-            finding = max(self._findings(question, batch), key=lambda finding: finding.score)
-            rounds.append((finding, confidence(kind, self._signs(question, finding, is_second_try=bool(rounds)))))
-            if rounds[-1][1] >= 0.5:
+            by_score = sorted(self._findings(question, batch), key=lambda finding: finding.score)
+            best_of_each = {finding.statement.source: finding for finding in by_score}
+            best, *others = sorted(best_of_each.values(), key=lambda finding: -finding.score)
+            sureness = [confidence(kind, self._signs(question, f, is_second_try=bool(rounds))) for f in (best, *others)]
+            rounds.append((best, sureness[0], [f for f, sure in zip(others, sureness[1:], strict=True) if sure >= 0.5]))
+            if sureness[0] >= 0.5:
                 break
         return max(rounds, key=lambda found: found[1])
 
-    def quote(self, answer: Answer, question: str, finding: Finding) -> None:
-        kind, statement = kind_of(question), finding.statement
+    def quote(self, question: str, finding: Finding) -> Quote:
+        kind, statement, short = kind_of(question), finding.statement, None
         source = statement.source
         if kind is Kind.HOW_TO:
             start, end = quoting.steps(statement)
@@ -68,12 +95,11 @@ class Extractor:
             start, end = quoting.topic(statement, question) if kind is Kind.TOPIC else quoting.around(statement)
         if kind is Kind.FACT and (span := finding.span or self._span_in(statement, question)):
             span = quoting.with_unit(source.passage.text, span)
-            answer.short = source.passage.text[slice(*span)]
+            short = source.passage.text[slice(*span)]
             start, end = min(start, span[0]), max(end, span[1])
-        answer.citations = [source.cite(start, end)]
         text = quoting.with_header(source, start, end)
         gap = "\n" if text.endswith(("```", "~~~")) else " "
-        answer.text = without_markers(text) + gap + marks_for([source.number])
+        return Quote(without_markers(text) + gap + marks_for([source.number]), short, source.cite(start, end))
 
     def _findings(self, question: str, sources: Sequence[Source]) -> list[Finding]:
         statements = [statement for source in sources for statement in source.statements]

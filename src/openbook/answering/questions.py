@@ -17,6 +17,11 @@ _YES_NO = re.compile(
 )
 _ASKING_WORD = re.compile(r"\b(?:what|whats|when|where|which|who|whom|whose|why|how)\b")
 _POLITE_OPENING = re.compile(r"^(?:(?:can|could|would) you )?(?:please )?(?:tell me|explain|describe)(?: about)? ")
+_SUMMARY = re.compile(
+    r"(?:(?:can|could|would) you )?(?:please )?(?:summari[sz]e|sum up|tl;?dr(?: of)?"
+    r"|(?:(?:give|write)(?: me)? )?(?:an? )?(?:short |brief |quick )?(?:summary|overview) of)[:\s]+(.+?)[\s.?!]*",
+    re.IGNORECASE | re.DOTALL,
+)
 _LONGEST_TOPIC = 7
 
 
@@ -36,6 +41,11 @@ def kind_of(question: str) -> Kind:
         return Kind.YES_NO
     is_short = len([word for word in WORD.findall(plain) if word not in STOP_WORDS]) <= _LONGEST_TOPIC
     return Kind.TOPIC if is_short and not asking else Kind.FACT
+
+
+def subject_to_summarise(question: str) -> str | None:
+    asked = _SUMMARY.fullmatch(question)
+    return asked[1] if asked else None
 
 
 def well_put(question: str) -> str:

@@ -5,19 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from openbook.answering.markers import MARKER, numbers_in
+from openbook.text.outline import ITEM_MARK
 from openbook.text.sentences import sentences
 
 _UNFINISHED_MARKER = re.compile(r"[\[【][^\]】\n]{0,40}$")
 _SPACED_MARKERS = re.compile(rf"\s?{MARKER.pattern}(?:[,\s]{{0,2}}{MARKER.pattern})*")
-_DECLINING = re.compile(
-    r"\bI (?:do not|don['’]?t|cannot|can['’]t|could not|couldn['’]t) (?:know|answer|find|say|tell|determine)\b"
-    r"|\bI(?: do not| don['’]t) have (?:enough |any |that |the |this )?information\b"
-    r"|\bI(?:['’]m| am) (?:not sure|unable)\b"
-    r"|\b(?:passages?|documents?|context|sources?)(?: provided| given)? (?:do|does)(?: not|n['’]t) "
-    r"(?:say|answer|mention|contain|provide|specify|state|include|cover|address)\b"
-    r"|\b(?:no|not enough) information (?:in|about|on|regarding|to answer)\b|^\W*unable to answer\b",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -28,8 +20,12 @@ class Sentence:
     space_after: str
 
     @property
-    def is_declining(self) -> bool:
-        return _DECLINING.search(self.text) is not None
+    def is_finished(self) -> bool:
+        return "\n" in self.space_after or self.text.rstrip("\"'”’)*").endswith((".", "!", "?", "。"))
+
+    @property
+    def is_item(self) -> bool:
+        return ITEM_MARK.match(self.text) is not None
 
 
 def sentences_of(pieces: Iterable[str]) -> Iterator[Sentence]:

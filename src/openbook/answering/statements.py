@@ -46,11 +46,11 @@ class Source:
     def cite(self, start: int, end: int) -> Citation:
         passage, offset = self.passage, self.passage.start
         turned = sum(page_start <= offset + start for page_start in passage.page_starts)
-        date, url = (str(passage.metadata[key]) if key in passage.metadata else None for key in ("date", "url"))
+        url = str(passage.metadata["url"]) if "url" in passage.metadata else None
         page = passage.page and passage.page + turned
         quote = passage.text[start:end]
         return Citation(
-            self.number, passage.doc_id, offset + start, offset + end, quote, page, passage.title, date, url
+            self.number, passage.doc_id, offset + start, offset + end, quote, page, passage.title, passage.date, url
         )
 
     def _ranges(self, block: Block) -> list[Range]:

@@ -10,6 +10,7 @@ from openbook.cli.indexing import summary, sync_paths
 from openbook.cli.terminal import say, say_json, say_table, tell
 from openbook.errors import InputError
 from openbook.filters import parse_where
+from openbook.pipeline import Pipeline
 from openbook.trace import Ranked, Trace
 from openbook.types import Answer, Passage
 from openbook.view import View
@@ -33,11 +34,14 @@ def ask(args: Namespace) -> bool:
             raise InputError(
                 "A name, permissions, metadata and patterns belong to a path. To ask as a group, use --as."
             )
+        if args.show_prompt:
+            _say_prompt(view._pipeline(args.question, None, where), as_json=args.json)
+            return not has_failures
         if args.json:
             say_json(answer := view.ask(args.question, where=where))
         else:
             answer = say_answer(view, view.stream(args.question, where=where))
-            _say_trace(answer.trace, explain=args.explain)
+            say_trace(answer.trace, explain=args.explain)
     return not answer.refused and not has_failures
 
 
@@ -53,7 +57,7 @@ def search(args: Namespace) -> bool:
             say(textwrap.indent(passage.text, "    "), "\n")
     if not passages:
         tell("Nothing matches.")
-    _say_trace(passages.trace, explain=args.explain)
+    say_trace(passages.trace, explain=args.explain)
     return True
 
 
@@ -75,6 +79,16 @@ def say_answer(view: View, pieces: Iterable[str | Answer]) -> Answer:
     return answer
 
 
+def _say_prompt(pipeline: Pipeline, *, as_json: bool) -> None:
+    messages = pipeline.prompt()
+    if as_json:
+        say_json({"messages": messages, "trace": pipeline.trace})
+        return
+    for message in messages:
+        say((f"--- {message['role']}", "bold"), f"\n{message['content']}\n")
+    say_trace(pipeline.trace, explain=False)
+
+
 def _say_source(view: View, mark: str, passage: Passage, page: int | None, note: str = "") -> None:
     title = passage.title or passage.doc_id
     heading = (
@@ -89,7 +103,7 @@ def _say_source(view: View, mark: str, passage: Passage, page: int | None, note:
     say((f"    {link}#page={page}" if link and page and "#" not in link else f"    {link or passage.doc_id}", "cyan"))
 
 
-def _say_trace(trace: Trace, *, explain: bool) -> None:
+def say_trace(trace: Trace, *, explain: bool) -> None:
     for note in trace.notes:
         tell(note)
     if not explain:

@@ -59,7 +59,7 @@ def run_eval(args: Namespace) -> bool:
     for output in filter(None, (args.html, args.csv)):
         _require_writable(Path(output), source=Path(args.questions))
     with _prepared(args) as (kb, questions, progress):
-        outcomes = evaluate(kb, questions, answering=not args.retrieval_only, progress=progress)
+        outcomes = evaluate(kb, questions, answering=not args.retrieval_only, judge=args.judge, progress=progress)
         summary = summarize(kb, outcomes)
     summary["gates"] = comparison.check_gates(summary, gates)
     if baseline is not None:

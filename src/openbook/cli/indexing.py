@@ -10,7 +10,7 @@ from openbook.cli.terminal import counted, say, say_json, shown_progress, tell
 from openbook.errors import InputError
 from openbook.knowledge_base import KnowledgeBase
 from openbook.settings import RECORDED
-from openbook.types import Problem, Report
+from openbook.types import Problem, Report, Usage
 
 _NAMES_SHOWN = 5
 
@@ -78,7 +78,16 @@ def summary(report: Report) -> str:
     counts = {
         name: len(getattr(report, name)) for name in ("added", "updated", "removed", "unchanged", "failed", "skipped")
     }
-    return (", ".join(f"{count:,} {name}" for name, count in counts.items() if count) or "No files found") + "."
+    return (
+        (", ".join(f"{count:,} {name}" for name, count in counts.items() if count) or "No files found")
+        + "."
+        + spent(report.usage)
+    )
+
+
+def spent(usage: Usage) -> str:
+    cost = "an unknown price" if usage.cost is None else f"${usage.cost:.4f}"
+    return f" Used {counted(usage.input_tokens + usage.output_tokens, 'token')}, at {cost}." if usage != Usage() else ""
 
 
 def problem_lines(label: str, problems: Sequence[Problem]) -> list[str]:

@@ -47,6 +47,7 @@ def build_parser() -> Parser:
 
     _index_flags(command("index", "indexing.index", "Sync folders and files; with none, every source.", "[PATH...] "))
     _ask_flags(command("ask", "asking.ask", "Answer a question, with citations.", "QUESTION [PATH...] "))
+    _explain_flags(command("chat", "chatting.chat", "Ask one question after another, with follow-ups."))
     _search_flags(command("search", "asking.search", "Find the passages that best match a query.", "QUERY "))
     _filter_flags(command("list", "inspecting.list_documents", "List the documents' ids."))
     _show_flags(command("show", "inspecting.show", "Print a document as it was read.", "ID "))
@@ -101,6 +102,7 @@ def _ask_flags(parser: Parser) -> None:
     parser.add_argument("question", metavar="QUESTION", help="What you want to know.")
     _index_flags(parser)
     _explain_flags(parser)
+    parser.add_argument("--show-prompt", action="store_true", help="Print what the LLM would be sent, and don't ask.")
 
 
 def _search_flags(parser: Parser) -> None:
@@ -143,6 +145,7 @@ def _eval_flags(parser: Parser) -> None:
     _question_set_flags(parser)
     parser.add_argument("--retrieval-only", action="store_true", help="Search, and don't answer.")
     parser.add_argument("--min", action="append", metavar="METRIC=VALUE", help="Exit 1 if it is missed. Repeatable.")
+    parser.add_argument("--judge", metavar="MODEL", help="An LLM that grades each answer against the expected one.")
     parser.add_argument("--baseline", metavar="RUN.json", help="Compare with what an earlier `eval --json` printed.")
     parser.add_argument("--html", metavar="FILE", help="Write the report as one page.")
     parser.add_argument("--csv", metavar="FILE", help="Write a row for each question.")

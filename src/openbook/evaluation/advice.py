@@ -49,7 +49,7 @@ def why(kb: View, question: Question) -> Diagnosis:
         diagnosis.advice = _about_the_filter(kb, tried)
     elif verdict is Verdict.SPLIT_BY_CHUNKING:
         _advise_chunking(kb, tried, diagnosis)
-    elif verdict.stage:
+    elif verdict.stage and verdict is not Verdict.UNFAITHFUL:
         _advise_settings(tried, diagnosis)
     return diagnosis
 
@@ -123,12 +123,16 @@ def _next_change(tried: Attempt) -> dict[str, Any]:
     assert answer is not None
     if verdict.stage == "retrieval":
         return _reach_further(tried, settings)
+    if verdict is Verdict.UNFAITHFUL:
+        return {}
     if verdict is Verdict.SHOULD_HAVE_REFUSED:
         return {"min_confidence": min(1.0, math.floor(answer.confidence * 1000 + 1) / 1000)}
     relevance = max((p.relevance for p in tried.passages if is_retrieved([p], tried.gold)), default=1.0)
     if relevance < settings.min_relevance:
         return {"min_relevance": _rounded_down(relevance)}
-    if answer.refused and answer.confidence < settings.min_confidence:
+    if any("context_tokens" in note for note in answer.trace.notes):
+        return {"context_tokens": 2 * settings.context_tokens}
+    if answer.refused and 0 < answer.confidence < settings.min_confidence:
         return {"min_confidence": _rounded_down(answer.confidence)}
     return _turn_on(tried, settings)
 
@@ -168,8 +172,6 @@ def _finding(tried: Attempt) -> str:
     outcome = (
         f"it refused ({(tried.answer.reason or '').rstrip('.')})" if tried.answer.refused else "the answer missed it"
     )
-    if verdict is Verdict.UNFAITHFUL:
-        return "The answer says more than its sources do"
     return f"It was in passage {ranks['passages']}, and {outcome}"
 
 

@@ -1,12 +1,14 @@
 """One question, put through the real `search` or `ask`."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from openbook.evaluation import metrics
 from openbook.evaluation.gold import Gold
 from openbook.evaluation.questions import Question
 from openbook.evaluation.scoring import STAGES, is_correct, is_retrieved
+from openbook.trace import Ranked
 from openbook.types import Answer, Passages
 from openbook.view import View
 
@@ -23,9 +25,12 @@ class Attempt:
     ms: float
 
     def rank_in(self, stage_name: str) -> int | None:
-        """Where the gold stood in a stage of the trace, counting from 1."""
-        stage = self.passages.trace.stage(stage_name)
-        candidates = stage.candidates if stage else []
+        """Where the gold stood in a stage of the trace, counting from 1. Of several searches, the best."""
+        stages = [stage for stage in self.passages.trace.stages if stage.name == stage_name]
+        ranks = (self._rank_among(stage.candidates) for stage in (stages[-1:] if stage_name == "passages" else stages))
+        return min(filter(None, ranks), default=None)
+
+    def _rank_among(self, candidates: Sequence[Ranked]) -> int | None:
         near = [(rank, found) for rank, found in enumerate(candidates, start=1) if found.doc_id in self.gold.doc_ids]
         if self.gold.places:
             near = [(rank, found) for rank, found in near if metrics.overlaps(found, self.gold.places)]

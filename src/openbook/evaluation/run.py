@@ -1,8 +1,9 @@
 """`eval`: every question through the pipeline, with its scores and verdict."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from openbook.answering.checking.judge import judge_correctness
 from openbook.errors import OpenbookError
 from openbook.evaluation import scoring
 from openbook.evaluation.attempt import Attempt, attempt
@@ -11,9 +12,10 @@ from openbook.evaluation.questions import Question
 from openbook.evaluation.reuse import remembering
 from openbook.evaluation.scoring import RANKING_DEPTH, STAGES
 from openbook.evaluation.verdicts import Verdict, verdict_of
-from openbook.protocols import Progress
+from openbook.meter import Usage, metered
+from openbook.protocols import LLM, Progress
 from openbook.trace import Trace
-from openbook.types import Answer, Passage
+from openbook.types import Answer, Passage, Passages
 from openbook.view import View
 
 _HOPELESS = 5
@@ -34,21 +36,41 @@ class Outcome:
     by_k: dict[int, float] = field(default_factory=dict)
     ms: dict[str, float] = field(default_factory=dict)
     error: str | None = None
+    usage: Usage = field(default_factory=Usage)
+    is_judge_unreadable: bool = False
+    judge_usage: Usage = field(default_factory=Usage)
 
 
-def evaluate(kb: View, questions: Sequence[Question], *, answering: bool, progress: Progress) -> list[Outcome]:
+def evaluate(
+    kb: View, questions: Sequence[Question], *, answering: bool, judge: str | None, progress: Progress
+) -> list[Outcome]:
     kb._require_knowledge_base()
+    grader = kb._wiring.llm(kb._settings(llm=judge)) if judge else None
     _load_models(kb, answering=answering)
     outcomes: list[Outcome] = []
     for question, gold in zip(questions, locate(kb, questions), strict=True):
         progress("Asking questions", len(outcomes), len(questions))
         try:
-            outcomes.append(_outcome(attempt(remembering(kb), question, gold, answering=answering)))
+            tried = attempt(remembering(kb), question, gold, answering=answering)
+            with metered() as charges:
+                is_unreadable = grader is not None and not _grade(tried, grader)
+            outcomes.append(
+                replace(_outcome(tried), is_judge_unreadable=is_unreadable, judge_usage=sum(charges, Usage()))
+            )
         except OpenbookError as error:
             outcomes.append(Outcome(question, gold, Verdict.ERROR, error=str(error)))
             if len(outcomes) == min(_HOPELESS, len(questions)) and all(outcome.error for outcome in outcomes):
                 raise
     return outcomes
+
+
+def _grade(tried: Attempt, judge: LLM) -> bool:
+    """The judge's word replaces the matching of words. Returns False, and leaves no grade, if it is unreadable."""
+    expected = " / ".join(tried.question.answers or tried.question.quotes)
+    if not expected or tried.answer is None or tried.answer.refused or tried.question.answerable is False:
+        return True
+    tried.correct = judge_correctness(judge, tried.question.text, expected, tried.answer.text)
+    return tried.correct is not None
 
 
 def _load_models(kb: View, *, answering: bool) -> None:
@@ -61,11 +83,13 @@ def _load_models(kb: View, *, answering: bool) -> None:
 
 def _outcome(tried: Attempt) -> Outcome:
     question, gold, trace = tried.question, tried.gold, tried.passages.trace
-    outcome = Outcome(question, gold, verdict_of(tried), list(tried.passages), tried.answer, ms=_times(tried))
+    outcome = Outcome(
+        question, gold, verdict_of(tried), list(tried.passages), tried.answer, ms=_times(tried), usage=trace.usage
+    )
     outcome.ranks = tried.ranks() if gold.doc_ids else {}
     if scoring.has_retrieval_labels(gold):
         k = tried.view._settings().k
-        deep = tried.view.search(question.text, max(k, RANKING_DEPTH), where=question.where, history=question.history)
+        deep = _deeper(tried, max(k, RANKING_DEPTH))
         outcome.retrieval = scoring.retrieval_scores(tried.passages, deep, gold, k)
         outcome.by_k = {depth: scoring.recall(deep, gold, depth) for depth in range(1, RANKING_DEPTH + 1)}
         outcome.by_stage = {
@@ -80,6 +104,13 @@ def _outcome(tried: Attempt) -> Outcome:
         outcome.generation = scoring.generation_scores(tried.answer, question, gold, tried.correct)
         tried.answer.trace = Trace(trace.queries, notes=trace.notes)  # thousands of whole traces would fill memory
     return outcome
+
+
+def _deeper(tried: Attempt, k: int) -> Passages:
+    """The searches that the attempt ended on, for more passages. An LLM is not asked to plan them again."""
+    question, trace = tried.question, tried.passages.trace
+    pipeline = tried.view._pipeline(question.text, question.history, question.where, k=k)
+    return pipeline.search_for(trace.searched)
 
 
 def _times(tried: Attempt) -> dict[str, float]:

@@ -72,9 +72,8 @@ def is_correct(answer: Answer, question: Question, gold: Gold) -> bool | None:
 
 def generation_scores(answer: Answer, question: Question, gold: Gold, correct: bool | None) -> dict[str, float]:
     scores = {}
-    if answer.verification and not answer.refused:
-        claims = answer.verification.claims
-        scores["faithfulness"] = sum(claim.supported for claim in claims) / len(claims) if claims else 1.0
+    if answer.verification and (claims := [claim for claim in answer.verification.claims if claim.checked]):
+        scores["faithfulness"] = sum(claim.supported for claim in claims) / len(claims)
     if question.answerable is False:
         scores["right_refusals"] = float(answer.refused)
     if not question.answerable or (gold.is_lost and (question.quotes or question.spans)):

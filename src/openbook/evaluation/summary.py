@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
 from typing import Any, TypeVar
 
 from openbook.evaluation.advice import unread_files
@@ -36,6 +37,10 @@ def summarize(kb: View, outcomes: Sequence[Outcome]) -> dict[str, Any]:
         "recall_by_k": {str(k): mean(values) for k, values in gathered(o.by_k for o in outcomes).items()},
         "latency": {name: percentiles(values) for name, values in _total_last(gathered(o.ms for o in outcomes))},
         "cost": _cost(outcomes),
+        "judge": {
+            "unreadable": sum(_unreadable(outcome) for outcome in outcomes),
+            **asdict(sum((outcome.judge_usage for outcome in outcomes), Usage())),
+        },
         "verdicts": {verdict.value: verdicts[verdict] for verdict in Verdict if verdicts[verdict]},
         "warnings": _warnings(kb, outcomes),
         "settings": {key: setting["value"] for key, setting in settings.items()},
@@ -55,8 +60,15 @@ def _total_last(times: dict[str, list[float]]) -> list[tuple[str, list[float]]]:
     return sorted(times.items(), key=lambda item: item[0] == "total")
 
 
+def _unreadable(outcome: Outcome) -> int:
+    verification = outcome.answer and outcome.answer.verification
+    return outcome.is_judge_unreadable + (
+        sum(not claim.checked for claim in verification.claims) if verification else 0
+    )
+
+
 def _cost(outcomes: Sequence[Outcome]) -> dict[str, float | None]:
-    total = sum((outcome.answer.usage for outcome in outcomes if outcome.answer), Usage())
+    total = sum((outcome.usage for outcome in outcomes), Usage())
     asked = max(1, sum(outcome.error is None for outcome in outcomes))
     return {
         "input_tokens_per_query": round(total.input_tokens / asked, 1),
@@ -78,6 +90,8 @@ def _warnings(kb: View, outcomes: Sequence[Outcome]) -> list[str]:
         )
     if failed := [outcome for outcome in outcomes if outcome.error]:
         warnings.append(f"The questions on {lines(failed)} failed, and are in no figure: {failed[0].error}")
+    if unreadable := sum(map(_unreadable, outcomes)):
+        warnings.append(f"{unreadable} of a judge's replies were neither yes nor no, and are in no score.")
     if generated := sum(outcome.question.is_generated for outcome in outcomes):
         warnings.append(f"{generated} of the questions were generated. Those tend to be easier than real ones.")
     return warnings

@@ -41,7 +41,10 @@ _ABOUT: dict[Verdict, tuple[str | None, str | None]] = {
     Verdict.RANKED_OUT: ("retrieval", "It was fetched, but ranked too low. Try more `candidates`, or a larger `k`."),
     Verdict.WRONGLY_REFUSED: ("generation", "The passage was there. Lower `min_confidence`, or run `calibrate`."),
     Verdict.WRONG_ANSWER: ("generation", "The passage was there, and the answer missed it. Try a stronger `llm`."),
-    Verdict.UNFAITHFUL: ("generation", "The answer says more than its sources do. Try a stronger `llm`."),
+    Verdict.UNFAITHFUL: (
+        "generation",
+        "The answer says more than its sources do. Try a stronger `llm`, or hide such claims with `unsupported`.",
+    ),
     Verdict.SHOULD_HAVE_REFUSED: ("generation", "It answered anyway. Raise `min_confidence`, or run `calibrate`."),
     Verdict.OK: (None, None),
     Verdict.UNSCORED: (None, None),
@@ -77,7 +80,8 @@ def visible_ids(attempt: Attempt) -> list[str]:
 
 
 def _is_unfaithful(attempt: Attempt) -> bool:
-    return bool(attempt.answer and attempt.answer.verification and not attempt.answer.verification.supported)
+    verification = attempt.answer and attempt.answer.verification
+    return bool(verification and any(claim.checked and not claim.supported for claim in verification.claims))
 
 
 def _lost_before_generation(attempt: Attempt) -> Verdict | None:

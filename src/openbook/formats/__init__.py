@@ -15,8 +15,8 @@ from pathlib import Path
 
 from openbook.errors import ReadError, UnsupportedFileError
 from openbook.formats.content import Content
-from openbook.formats.dates import stated_date
 from openbook.formats.kinds import BY_EXTENSION, Kind, kind_of
+from openbook.text.dates import date_in_name, stated_date
 from openbook.types import Document, Metadata
 
 __all__ = ["read", "version"]
@@ -36,7 +36,7 @@ def read(path: str | os.PathLike[str], password: str | None = None) -> Document:
 
     text = _encodable(content.text)
     metadata: Metadata = {**content.metadata, "type": _extension(name) or kind.extensions[0], "modified": modified}
-    if "date" not in metadata and (date := stated_date(text)):
+    if "date" not in metadata and (date := stated_date(text) or date_in_name(Path(name).stem)):
         metadata["date"] = date
     title = " ".join(_encodable(content.title).split()) or Path(name).stem
     return Document(name, text, title, metadata, pages=content.pages, warnings=content.warnings)

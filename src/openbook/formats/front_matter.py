@@ -9,7 +9,7 @@ from typing import Any
 import yaml
 
 from openbook.formats.content import Content
-from openbook.formats.dates import parse_date
+from openbook.text.dates import parse_date
 from openbook.types import Metadata, Value
 
 _BLOCK = re.compile(r"\n*(---|\+\+\+)[ \t]*\n(?!\n)(.*?)^(?:\1|\.\.\.)[ \t]*(?:\n+|\Z)", re.DOTALL | re.MULTILINE)

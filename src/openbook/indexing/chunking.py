@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from openbook.protocols import Embedder
 from openbook.records import Chunk, Recipe, Space
-from openbook.text.outline import Block, Range, outline, trim
+from openbook.text.outline import Block, Range, outline, slices
 from openbook.text.prose import lead_of
 from openbook.text.sentences import statements
 from openbook.text.words import well_formed
@@ -85,7 +85,7 @@ class _Cutter:
                 pieces.append(_Piece(start, end, tokens, block))
             else:
                 size = min(end - start, longest) * min(budget, tokens or budget) // (3 * max(tokens, budget // 3, 1))
-                pieces += self._pieces([(part, block) for part in _slices(self.text, start, end, size)], budget)
+                pieces += self._pieces([(part, block) for part in slices(self.text, start, end, size)], budget)
         return pieces
 
     def _within_window(self, context: str, start: int, end: int) -> Iterator[Range]:
@@ -94,7 +94,7 @@ class _Cutter:
         if tokens <= self.embedder.window or end - start == 1:
             yield start, end
         else:
-            for part in _slices(self.text, start, end, (end - start) * 2 // 3):
+            for part in slices(self.text, start, end, (end - start) * 2 // 3):
                 yield from self._within_window(context, *part)
 
     def _shortened(self, label: str) -> str:
@@ -108,18 +108,6 @@ class _Cutter:
 
 def _vector_key(space: Space, text: str) -> bytes:
     return hashlib.blake2b(ascii((astuple(space), text)).encode(), digest_size=16).digest() if space.dimension else b""
-
-
-def _slices(text: str, start: int, end: int, size: int) -> Iterator[Range]:
-    """Ranges of at most this size, cut between words where there are any."""
-    size = max(1, size)
-    while start < end:
-        space = text.rfind(" ", start + size // 2 + 1, start + size + 1)
-        cut = end if end - start <= size else space if space > start else start + size
-        first, last = trim(text, start, cut)
-        if first < last:
-            yield first, last
-        start = cut
 
 
 def _pack(pieces: list[_Piece], budget: int, overlap: int) -> Iterator[list[_Piece]]:

@@ -2,6 +2,7 @@
 
 import time
 
+from openbook.errors import UnfinishedBatchError
 from openbook.indexing.chunking import embedded_text
 from openbook.indexing.job import Job
 from openbook.records import EVERYTHING, Generation, Vectors
@@ -37,7 +38,14 @@ def _vectors_for(job: Job, generation: Generation, texts: dict[bytes, str]) -> d
     for donor in job.vector_donors:
         with donor.read() as truth:
             vectors |= truth.vectors(list(texts))
-    if new := {key: text for key, text in texts.items() if key not in vectors}:
-        vectors.update(zip(new, job.embedder_for(generation.recipe).embed_passages(list(new.values())), strict=True))
-        job.report.embedded += len(new)
-    return vectors
+    if not (new := [key for key in texts if key not in vectors]):
+        return vectors
+    try:
+        with job.metered():
+            made = job.embedder_for(generation.recipe).embed_passages([texts[key] for key in new])
+    except UnfinishedBatchError as error:  # what was paid for is kept
+        with job.store.write() as tx:
+            tx.put_vectors({new[place]: vector for place, vector in error.done.items()})
+        raise
+    job.report.embedded += len(new)
+    return vectors | dict(zip(new, made, strict=True))

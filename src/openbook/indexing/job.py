@@ -1,10 +1,12 @@
 """What every indexing operation works with."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from openbook.meter import metered
 from openbook.protocols import Embedder, FileReader, Progress, Store
 from openbook.records import Generation, Recipe
 from openbook.types import Report
@@ -30,13 +32,20 @@ class Job:
             with self.store.read() as truth:
                 if current := truth.generation():
                     return current
-        recipe = self.first_recipe()
+        with self.metered():
+            recipe = self.first_recipe()
         self.warn_of_window(recipe)
         with self.store.write() as tx:
             if (current := tx.generation()) is None:
                 current = tx.begin_generation(recipe)
                 tx.switch_generation(current.id)
         return current
+
+    @contextmanager
+    def metered(self) -> Iterator[None]:
+        with metered() as charges:
+            yield
+        self.report.usage = sum(charges, self.report.usage)
 
     def warn_of_window(self, recipe: Recipe) -> None:
         if recipe.chunk_tokens > (window := self.embedder_for(recipe).window):

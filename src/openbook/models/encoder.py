@@ -73,13 +73,13 @@ class Encoder:
             for part in _parts(len(tokens), self.room, overlap=0)
         ]
 
-    def pair_windows(self, lead: str, texts: Sequence[str], *, overlap: int) -> list[Window]:
-        """Each text after the lead, such as a question, in as many windows as the two need."""
+    def pair_windows(self, lead: str, texts: Sequence[str], *, overlap: int, lead_last: bool = False) -> list[Window]:
+        """Each text with the lead, such as a question or a claim, in as many windows as the two need."""
         room = self.card.window - sum(self._pair.special_tokens_mask)
         lead_tokens, *tokenized = self._tokenize([lead, *texts])
         leads = [lead_tokens.ids[part] for part in _parts(len(lead_tokens), room // 2, overlap=0)]
         return [
-            self._fill(self._pair, number, tokens, part, lead_ids)
+            self._fill(self._pair, number, tokens, part, lead_ids, lead_last)
             for number, tokens in enumerate(tokenized)
             for lead_ids in leads
             for part in _parts(len(tokens), room - len(lead_ids), overlap=min(overlap, room // 4))
@@ -106,9 +106,11 @@ class Encoder:
         return [self._tokenizer.encode(well_formed(text), add_special_tokens=False) for text in texts]
 
     @staticmethod
-    def _fill(template: Encoding, number: int, text: Encoding, part: slice, lead: Sequence[int] = ()) -> Window:
+    def _fill(
+        template: Encoding, number: int, text: Encoding, part: slice, lead: Sequence[int] = (), lead_last: bool = False
+    ) -> Window:
         """Put the tokens where the tokenizer put those of a sample input."""
-        sequences = [lead, text.ids[part]][-template.n_sequences :]
+        sequences = [text.ids[part], lead] if lead_last else [lead, text.ids[part]][-template.n_sequences :]
         ids: list[int] = []
         types: list[int] = []
         text_at, previous = 0, None
@@ -116,7 +118,7 @@ class Encoder:
             if sequence is None:
                 ids.append(token)
             elif sequence != previous:
-                text_at = len(ids)
+                text_at = text_at if lead_last and sequence else len(ids)
                 ids += sequences[sequence]
             types += [kind] * (len(ids) - len(types))
             previous = sequence

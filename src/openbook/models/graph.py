@@ -13,7 +13,8 @@ from openbook.models.checkpoint import Checkpoint
 # Without VNNI, x86 sums pairs of products in 16 bits, and full-range weights saturate them. One range on every
 # processor also keeps vectors the same from machine to machine.
 _WEIGHT_RANGE = 63
-_FUSED = {"DynamicQuantizeMatMul", "MultiHeadAttention", "Gelu", "FastGelu"}
+_BLOCK = 128
+_FUSED = {"MatMulNBits", "DynamicQuantizeMatMul", "MultiHeadAttention", "Gelu", "FastGelu"}
 
 
 class Graph:
@@ -48,13 +49,23 @@ class Graph:
 
     def linear(self, x: str, *layers: str) -> str:
         """An int8 layer with a scale for each output. Several layers over one input run as one, side by side."""
-        weight = np.concatenate([self.weights[f"{layer}.weight"] for layer in layers])
-        bias = np.concatenate([self.weights[f"{layer}.bias"] for layer in layers])
+        weight, bias = self._side_by_side(layers)
         scale = np.maximum(np.abs(weight).max(axis=1), 1e-12) / np.float32(_WEIGHT_RANGE)
         quantized = np.rint(weight / scale[:, None]).astype(np.int8).T
         return self.op(
             "DynamicQuantizeMatMul", x, self.constant(quantized), self.constant(scale), "", self.constant(bias)
         )
+
+    def blockwise_linear(self, x: str, *layers: str) -> str:
+        """Slower than `linear`, and more exact: weights and inputs get a scale for each block of their values."""
+        weight, bias = self._side_by_side(layers)
+        outputs, inputs = weight.shape
+        blocks = np.pad(weight, ((0, 0), (0, -inputs % _BLOCK))).reshape(outputs, -1, _BLOCK)
+        scale = np.maximum(np.abs(blocks).max(axis=2), 1e-12) / np.float32(127)
+        quantized = (np.rint(blocks / scale[..., None]) + 128).astype(np.uint8)
+        shape = {"K": inputs, "N": outputs, "bits": 8, "block_size": _BLOCK, "accuracy_level": 4}
+        product = self.op("MatMulNBits", x, self.constant(quantized), self.constant(scale), **shape)
+        return self.op("Add", product, self.constant(bias))
 
     def float_linear(self, x: str, layer: str) -> str:
         product = self.op("MatMul", x, self.constant(self.weights[f"{layer}.weight"].T))
@@ -77,6 +88,9 @@ class Graph:
             self._model.graph.node.append(helper.make_node("Identity", [x], [name]))
             self._model.graph.output.append(helper.make_tensor_value_info(name, TensorProto.FLOAT, None))
         onnx.save(self._model, path)
+
+    def _side_by_side(self, layers: tuple[str, ...]) -> tuple[Any, ...]:
+        return tuple(np.concatenate([self.weights[f"{name}.{part}"] for name in layers]) for part in ("weight", "bias"))
 
     def _node(self, kind: str, inputs: tuple[str, ...], output_count: int, attributes: dict[str, Any]) -> list[str]:
         outputs = [f"x{next(self._numbers)}" for _ in range(output_count)]

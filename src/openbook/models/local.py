@@ -10,7 +10,7 @@ from openbook.errors import ModelError
 from openbook.models.cache import load_encoder
 from openbook.models.card import Task
 from openbook.models.encoder import Encoder, Window
-from openbook.records import Space, Span, Vectors
+from openbook.records import Inference, Space, Span, Vectors
 
 _POOLINGS: dict[str, Callable[[Vectors], Vectors]] = {
     "mean": lambda tokens: tokens.mean(axis=0),
@@ -103,6 +103,26 @@ class LocalReranker(LocalModel):
         if len(logits) > 2:
             raise ModelError(f"{self.model} gives {len(logits)} scores for a pair. Name a reranker, which gives one.")
         return float(logits[0] if len(logits) == 1 else logits[1] - logits[0])
+
+
+class LocalVerifier(LocalModel):
+    """A natural language inference model."""
+
+    task = "classify"
+
+    def infer(self, pairs: Sequence[tuple[str, str]]) -> list[Inference]:
+        labels = self.encoder.card.labels
+        if "entailment" not in labels:
+            raise ModelError(f"{self.model} has no `entailment` label. Name a natural language inference model.")
+
+        def inference(window: Window, outputs: list[Vectors]) -> Inference:
+            odds = np.exp(outputs[0].ravel() - outputs[0].max())
+            shares = dict(zip(labels, (odds / odds.sum()).tolist(), strict=True))
+            return Inference(shares["entailment"], shares.get("contradiction", 0.0))
+
+        windows = [self.encoder.pair_windows(claim, [text], overlap=64, lead_last=True) for text, claim in pairs]
+        found = iter(self.encoder.run([window for some in windows for window in some], inference))
+        return [max((next(found) for _ in some), key=lambda each: each.entailed) for some in windows]
 
 
 class LocalReader(LocalModel):

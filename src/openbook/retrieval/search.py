@@ -28,7 +28,8 @@ class Search:
 
     def run(self, query: str) -> Passages:
         settings, trace = self.settings, self.trace
-        self._note_pending()
+        if not trace.queries:
+            self._note_pending()
         trace.queries.append(query)
         fused = self._retrieve(query)
         if (respelled := self._respell(query, fused)) != query:

@@ -47,6 +47,18 @@ def trim(text: str, start: int, end: int) -> Range:
     return start, start + len(piece.strip())
 
 
+def slices(text: str, start: int, end: int, size: int) -> Iterator[Range]:
+    """Ranges of at most this size, cut between words where there are any."""
+    size = max(1, size)
+    while start < end:
+        space = text.rfind(" ", start + size // 2 + 1, start + size + 1)
+        cut = end if end - start <= size else space if space > start else start + size
+        first, last = trim(text, start, cut)
+        if first < last:
+            yield first, last
+        start = cut
+
+
 class _Scanner:
     def __init__(self, text: str) -> None:
         self.text, self.at = text, 0

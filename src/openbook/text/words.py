@@ -12,6 +12,8 @@ _DASHES = re.compile("[\u2010-\u2015\u2212]")
 _COMPOUND = re.compile(r"(?<!\w)\w+(?:[-./:#@]\w+)*(?:\+\+|#)?")
 _MARK_OF_A_CODE = re.compile(r"_|\d[-./:]\d+[-./:]\d|[^\W\d][-./:#]?\d|\d[-./:]?[^\W\d]|\w\w[.@]\w\w|[+#]$")
 _QUANTITY = re.compile(r"[\d.:]+(?:st|nd|rd|th|s|am|pm|k|-?[a-z]{3,})")
+_NEGATION = re.compile(r"\b(?:not|no|never|cannot|neither|nor|none|nobody|without)\b|n['’]t\b", re.IGNORECASE)
+_NAME = re.compile(r"(?<=[^\s.!?:;] )[A-ZÀ-Þ]\w+")
 WORD = re.compile(r"[^\W_]+")
 
 STOP_WORDS = frozenset(
@@ -72,3 +74,12 @@ def codes(text: str) -> list[str]:
 def estimate_tokens(text: str) -> int:
     """A count for models whose tokenizer is not at hand, which errs on the high side for prose in any script."""
     return -(-len(well_formed(text).encode()) // 3)
+
+
+def is_negated(text: str) -> bool:
+    return _NEGATION.search(text) is not None
+
+
+def names(text: str) -> set[str]:
+    """The stems of capitalised words that don't open a sentence or a label."""
+    return set(stems(" ".join(word for word in _NAME.findall(text) if word.lower() not in STOP_WORDS)))

@@ -5,11 +5,11 @@ import re
 from selectolax.lexbor import LexborHTMLParser
 
 from openbook.formats.content import Content
-from openbook.formats.dates import parse_date
 from openbook.formats.encoding import decode
 from openbook.formats.html.boilerplate import remove_invisible, remove_site_furniture
 from openbook.formats.html.writer import to_markdown
 from openbook.formats.markup import first_heading
+from openbook.text.dates import parse_date
 
 _CHARSET = re.compile(rb"""<(?:meta[^<>]+charset|\?xml[^<>]+encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 _TAG = re.compile(r"<[a-zA-Z!][^<>]*>")

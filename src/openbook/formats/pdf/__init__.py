@@ -9,7 +9,6 @@ from dataclasses import replace
 
 from openbook.errors import UnsupportedFileError
 from openbook.formats.content import Content
-from openbook.formats.dates import stated_date
 from openbook.formats.markup import first_heading
 from openbook.formats.pdf.columns import reading_order
 from openbook.formats.pdf.document import Pdf, load
@@ -19,6 +18,7 @@ from openbook.formats.pdf.margins import remove_running_lines
 from openbook.formats.pdf.paragraphs import paragraphs
 from openbook.formats.pdf.tables import Table, split_tables
 from openbook.formats.pdf.writer import write
+from openbook.text.dates import stated_date
 
 _OCR = "Add a text layer with an OCR tool such as ocrmypdf."
 _JUNK_TITLE = re.compile(

@@ -48,7 +48,11 @@ _LABELLED = [
     )
     for label in _LABELS
 ]
-_TOP = 1500
+_IN_A_NAME = re.compile(
+    r"(?<!\d)(?P<year>19[89]\d|20[0-4]\d)"
+    r"(?:[-_. ]?(?P<month>0[1-9]|1[0-2])(?:[-_. ]?(?P<day>0[1-9]|[12]\d|3[01]))?)?(?!\d)"
+)
+TOP = 1500
 
 
 def parse_date(text: str) -> str | None:
@@ -70,9 +74,15 @@ def parse_date(text: str) -> str | None:
         return None
 
 
+def date_in_name(name: str) -> str | None:
+    """From a file name such as leave-2026-03-01.md or Policy_2024.pdf. It may be only a year, or a year and month."""
+    found = {"-".join(filter(None, match.group("year", "month", "day"))) for match in _IN_A_NAME.finditer(name)}
+    return found.pop() if len(found) == 1 else None
+
+
 def stated_date(text: str) -> str | None:
     """The date in a line near the top, such as "Effective date: 1 March 2026"."""
-    top = re.sub(r"[^\S\n]+", " ", re.sub("[*_]", "", text[:_TOP]))
+    top = re.sub(r"[^\S\n]+", " ", re.sub("[*_]", "", text[:TOP]))
     for labelled in _LABELLED:
         for match in labelled.finditer(top):
             if found := parse_date(match[1]):

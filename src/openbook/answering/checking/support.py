@@ -1,0 +1,47 @@
+"""The signs that a claim is supported, and the one score that they add up to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from openbook.answering.checking.evidence import Evidence, premise
+from openbook.answering.statements import Statement
+from openbook.odds import logit, sigmoid
+from openbook.text.numbers import implied_numbers, numbers
+from openbook.text.words import codes, is_negated, key_stems, names, stems
+
+
+@dataclass(frozen=True)
+class WordSigns:
+    new_share: float
+    """Of the claim's words, those that are in no source."""
+    far_share: float
+    """Those that are not in the statements near it."""
+    has_new_number: bool
+    has_far_number: bool
+    has_new_name: bool
+    flips_negation: bool
+
+
+def word_signs(
+    claim: str, question: str, evidence: Evidence, closest: Sequence[Statement], near: Sequence[Statement]
+) -> WordSigns:
+    wanted, asked, nearby = set(key_stems(claim)), set(stems(question)), premise(near)
+    new, figures = wanted - evidence.words - asked, numbers(claim) - numbers(question)
+    identifiers = names(claim) | set(stems(" ".join(codes(claim))))
+    return WordSigns(
+        new_share=len(new) / max(1, len(wanted)),
+        far_share=len(wanted - set(stems(nearby)) - asked) / max(1, len(wanted)),
+        has_new_number=bool(figures - evidence.numbers),
+        has_far_number=bool(figures - implied_numbers(premise(closest))),
+        has_new_name=bool(identifiers & new),
+        flips_negation=bool(closest) and is_negated(claim) != is_negated(closest[0].text),
+    )
+
+
+def support(signs: WordSigns, entailed: float, contradicted: float) -> float:
+    return sigmoid(logit(entailed))
+
+
+def support_by_words(signs: WordSigns) -> float:
+    faults = signs.has_new_number + signs.has_new_name + signs.flips_negation
+    return sigmoid(3 - 6 * signs.far_share - 4 * faults)

@@ -1,0 +1,91 @@
+"""Notices when documents answer a question differently, and says so with the newer first."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from openbook.answering.extracted import Finding, Quote
+from openbook.answering.markers import without_markers
+from openbook.text.numbers import quantities
+from openbook.text.words import is_negated, key_stems, names, stems
+from openbook.types import Answer, Conflict
+
+_LEAST_MATCH, _FAR_BEHIND = -3.0, 4.0  # in log-odds
+_SAME_WORDING, _SAME_SUBJECT = 0.5, 0.15
+_MOST_SIDES = 4
+
+
+@dataclass(frozen=True)
+class _Position:
+    """What one statement says, apart from what the question said."""
+
+    figures: dict[str, set[float]]
+    named: set[str]
+    wording: set[str]
+    is_negated: bool
+
+
+def disagreeing(question: str, best: Finding, others: Sequence[Finding]) -> list[Finding]:
+    """The best finding and those of other documents that differ from it, newest first. Empty if none differs."""
+    asked = set(key_stems(question))
+    sides, addressed = [best], asked & _words_of(best)
+    for other in sorted(others, key=lambda finding: -finding.score):
+        is_new_document = all(_doc_id(other) != _doc_id(side) for side in sides)
+        is_as_relevant = other.match >= max(_LEAST_MATCH, best.match - _FAR_BEHIND) and addressed <= _words_of(other)
+        if is_new_document and is_as_relevant and all(_differ(question, other, side) for side in sides):
+            sides.append(other)
+    if years := re.findall(r"\b(?:19|20)\d\d\b", question):  # a question about one year has chosen its version
+        sides = [side for side in sides if _date(side)[:4] in years] or sides
+    return sorted(sides[:_MOST_SIDES], key=_date, reverse=True) if len(sides) > 1 or sides[0] is not best else []
+
+
+def tell_conflict(answer: Answer, quotes: Sequence[Quote]) -> str:
+    """Records the conflict in the answer, and returns the text that gives each side."""
+    answer.conflicts = [Conflict(q.short or q.citation.quote, q.citation.date, q.citation) for q in quotes]
+    answer.citations += [quote.citation for quote in quotes]
+    first, *others = quotes
+    is_newer = all((first.citation.date or "") > (other.citation.date or "9") for other in others)
+    which = ", the newest" if is_newer and len(others) > 1 else ", the newer" if is_newer else ""
+    sides = "".join(f"\n\n{_name(other)} says: {other.text}" for other in others)
+    return f"{first.text}\n\nThe documents disagree. That is from {_name(first)}{which}.{sides}"
+
+
+def _name(quote: Quote) -> str:
+    citation = quote.citation
+    return without_markers(f"{citation.title or citation.doc_id} ({citation.date or 'undated'})")
+
+
+def _differ(question: str, one: Finding, other: Finding) -> bool:
+    a, b = _position(question, one), _position(question, other)
+    likeness = len(a.wording & b.wording) / max(1, len(a.wording | b.wording))
+    if units := a.figures.keys() & b.figures.keys():
+        return likeness >= _SAME_SUBJECT and any(not a.figures[unit] & b.figures[unit] for unit in units)
+    if likeness < _SAME_WORDING:
+        return False
+    return a.is_negated != b.is_negated or bool(a.named and b.named and not (a.named <= b.named or b.named <= a.named))
+
+
+def _position(question: str, finding: Finding) -> _Position:
+    """The reader's span is the position where there is one, and else the statement's numbers and names."""
+    statement, asked = finding.statement, set(quantities(question))
+    said = finding.short or statement.prose.text
+    figures: dict[str, set[float]] = {}
+    for value, unit in set(quantities(said)) - asked:
+        figures.setdefault(unit, set()).add(value)
+    if len(figures) > 1:
+        figures.pop("date", None)  # "In 2024 staff get 20 days" is about the days
+    named = (set(key_stems(said)) if finding.short else names(said)) - set(stems(question))
+    wording = {word for word in key_stems(statement.prose.text) if not word.isdigit()} - named
+    return _Position(figures, named, wording, is_negated(statement.text))
+
+
+def _words_of(finding: Finding) -> set[str]:
+    return set(stems(f"{finding.statement.source.lead} {finding.statement.prose.text}"))
+
+
+def _doc_id(finding: Finding) -> str:
+    return finding.statement.source.passage.doc_id
+
+
+def _date(finding: Finding) -> str:
+    return finding.statement.source.passage.date or ""

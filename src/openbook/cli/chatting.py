@@ -1,0 +1,57 @@
+"""`chat`: one question a line, each in the light of those before it."""
+
+import json
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict
+
+from openbook.cli import options
+from openbook.cli.asking import say_answer, say_trace
+from openbook.cli.terminal import say, tell
+from openbook.errors import InputError, ModelError
+from openbook.filters import parse_where
+from openbook.types import Message
+
+_TURNS_KEPT = 20
+
+
+def chat(args: Namespace) -> bool:
+    parse_where(where := options.where(args))
+    history: list[Message] = []
+    has_failures = False
+    with options.open_knowledge_base(args) as kb:
+        kb._require_knowledge_base()
+        kb._wiring.llm(kb._settings())  # a wrong name is told before the first question
+        view = options.view(kb, args)
+        for question in _questions():
+            if question == "/new":
+                history = []
+                continue
+            try:
+                if args.json:
+                    answer = view.ask(question, where=where, history=history)
+                    print(json.dumps(answer, default=asdict), flush=True)
+                else:
+                    answer = say_answer(view, view.stream(question, where=where, history=history))
+                    say_trace(answer.trace, explain=args.explain)
+                    say()
+            except (InputError, ModelError) as error:
+                tell(f"openbook: {error}")
+                has_failures = True
+            else:
+                turn = [{"role": "user", "content": question}, {"role": "assistant", "content": answer.text}]
+                history = [*history, *turn][-_TURNS_KEPT:]
+    return not has_failures
+
+
+def _questions() -> Iterator[str]:
+    if is_typed := sys.stdin.isatty():
+        with suppress(ImportError):
+            import readline  # noqa: F401 (it gives `input` arrow keys and recall, where it exists)
+        tell("Ask a question. /new starts over, and /quit or Ctrl-D leaves.")
+    with suppress(EOFError, KeyboardInterrupt):
+        while (line := input("> " if is_typed else "").strip()) not in ("/quit", "/exit", "quit", "exit"):
+            if line:
+                yield line

@@ -1,0 +1,69 @@
+"""One call's way through the stages: plan, search, and answer."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property, partial
+
+from openbook.answering.ask import Answerer
+from openbook.answering.planning import plan_queries, rephrase
+from openbook.answering.questions import subject_to_summarise
+from openbook.records import Scope
+from openbook.retrieval.combining import share, whole_document
+from openbook.retrieval.search import Search
+from openbook.settings import Settings
+from openbook.trace import Trace
+from openbook.types import Answer, Message, Passages
+from openbook.wiring import Wiring
+
+
+class Pipeline:
+    def __init__(
+        self, wiring: Wiring, scope: Scope, settings: Settings, question: str, history: Sequence[Message]
+    ) -> None:
+        self._wiring, self._scope, self._settings = wiring, scope, settings
+        self._question, self._history = question, history
+        self.trace = Trace()
+
+    def search(self) -> Passages:
+        llm = partial(self._wiring.llm, self._settings)
+        return self.search_for(plan_queries(llm, self._question, self._history, self.trace))
+
+    def answer(self, *, is_streaming: bool) -> Iterator[str | Answer]:
+        return self._answerer.stream(self._question, self._history, self._passages(), is_streaming=is_streaming)
+
+    def prompt(self) -> list[Message]:
+        return self._answerer.prompt(self._question, self._history, self._passages()).messages
+
+    @cached_property
+    def _answerer(self) -> Answerer:
+        wiring, settings = self._wiring, self._settings
+        reranker = wiring.reranker(settings) if settings.rerank else None
+        return Answerer(
+            settings, reranker, wiring.reader(settings), wiring.llm(settings), partial(wiring.verifier, settings)
+        )
+
+    def _passages(self) -> Passages:
+        llm = self._answerer.llm
+        if llm and (subject := subject_to_summarise(self._question)):
+            subject = plan_queries(lambda: llm, subject, self._history, self.trace)[0]
+            found = self.search_for([subject])
+            with self._wiring.store.read() as truth:
+                return whole_document(truth, self._scope, subject, found, self._settings.passage_chars)
+        passages = self.search()
+        if (
+            llm
+            and self._answerer.finds_nothing(passages)
+            and (other_words := rephrase(llm, self.trace.queries[-1], self.trace))
+        ):
+            return self.search_for([other_words])
+        return passages
+
+    def search_for(self, queries: Sequence[str]) -> Passages:
+        wiring, settings = self._wiring, self._settings
+        self.trace.searched = list(queries)
+        with wiring.store.search() as searcher:
+            generation = searcher.generation()
+            assert generation is not None
+            embedder, reranker = wiring.embedder_for(generation.recipe), wiring.reranker(settings)
+            search = Search(searcher, generation, self._scope, embedder, reranker, settings, self.trace)
+            results = [search.run(query) for query in queries]
+        return results[0] if len(results) == 1 else share(results, settings.k, self.trace)
