@@ -68,9 +68,8 @@ def test_stated_date(read_as, line, date):
         ("a.md", b" \n\n"),
         ("a.txt", bytes(range(256)) * 8),
         ("a.txt", b"\0" * 500),
-        ("a.md", b"PK\x03\x04 an archive"),
         ("a.html", b"<script>draw()</script>"),
-        ("a.xyz", b"text"),
+        ("a.xyz", bytes(range(256))),
     ],
 )
 def test_files_with_nothing_to_read(read_as, name, content):
@@ -92,7 +91,8 @@ def test_content_outranks_the_extension(read_as, name):
 
 def test_version_goes_by_name_alone():
     assert version("missing/a.PDF") == version("b.pdf") != version("b.md")
-    assert version("a.xyz") is version("folder.md/pdf") is None
+    assert version("a.xyz") == version("folder.md/pdf") is not None
+    assert version("a.MP4") is version("x/~$a.docx") is version("x/id_rsa") is version("a.pem") is None
 
 
 def test_parsers_are_imported_on_use():

@@ -1,6 +1,6 @@
 """Reads a file into a Document whose text is Markdown.
 
-A reader is a module here with `parse(data, password) -> Content`. It is imported when its first file is read.
+A reader is a module here with `parse(data, options) -> Content`. It is imported when its first file is read.
 """
 
 from __future__ import annotations
@@ -9,47 +9,63 @@ import os
 import re
 import stat
 import unicodedata
+import zlib
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
-from importlib import import_module
 from pathlib import Path
 
 from openbook.errors import ReadError, UnsupportedFileError
-from openbook.formats.content import Content
-from openbook.formats.kinds import BY_EXTENSION, Kind, kind_of
+from openbook.formats import limits, unread
+from openbook.formats.dispatch import parse_as
+from openbook.formats.kinds import HEAD, IMAGE, KINDS, MAIL, PDF, Kind, extension_of, kind_of, named_kind
+from openbook.formats.ocr.choice import engine_name
+from openbook.formats.options import ReadOptions
 from openbook.text.dates import date_in_name, stated_date
 from openbook.types import Document, Metadata
 
 __all__ = ["read", "version"]
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_DEFAULTS = ReadOptions()
+_ALL_READERS = f"any-{zlib.crc32(repr([(kind.reader, kind.revision) for kind in KINDS]).encode()):08x}"
 
 
-def read(path: str | os.PathLike[str], password: str | None = None) -> Document:
+def read(path: str | os.PathLike[str], password: str | None = None, options: ReadOptions | None = None) -> Document:
     """Read one file. Raises ReadError, or UnsupportedFileError when it holds nothing that Openbook reads."""
+    options = options or _DEFAULTS
+    if password is not None:
+        options = replace(options, password=password)
     file = Path(path)
     name = _encodable(unicodedata.normalize("NFC", file.name))
     try:
-        kind, data, modified = _load(file)
-        content = _parse(kind, data, password)
+        kind, data, modified = _load(file, options)
+        content = parse_as(kind, data, options)
     except ReadError as error:
-        raise type(error)(f"{name} {error}") from error.__cause__
+        told = UnsupportedFileError if isinstance(error, UnsupportedFileError) else ReadError
+        raise told(_encodable(f"{name} {error}")) from error.__cause__
 
     text = _encodable(content.text)
-    metadata: Metadata = {**content.metadata, "type": _extension(name) or kind.extensions[0], "modified": modified}
+    file_type = extension_of(name) or kind.extensions.partition(" ")[0] or kind.reader.rpartition(".")[2]
+    metadata: Metadata = {**content.metadata, "type": file_type, "modified": modified}
     if "date" not in metadata and (date := stated_date(text) or date_in_name(Path(name).stem)):
         metadata["date"] = date
     title = " ".join(_encodable(content.title).split()) or Path(name).stem
-    return Document(name, text, title, metadata, pages=content.pages, warnings=content.warnings)
+    return Document(name, text, title, metadata, pages=content.pages, warnings=[*map(_encodable, content.warnings)])
 
 
-def version(path: str | os.PathLike[str]) -> str | None:
-    """The version of the reader for this file name, or None if there is no reader. The file is not opened."""
-    kind = BY_EXTENSION.get(_extension(os.fspath(path)))
-    return f"{kind.reader}-{kind.revision}" if kind else None
-
-
-def _extension(name: str) -> str:
-    return os.path.splitext(name)[1][1:].lower()  # noqa: PTH122 (a Path is several times slower)
+def version(path: str | os.PathLike[str], options: ReadOptions | None = None) -> str | None:
+    """The version of what would read a file of this name, or None if it is not worth opening. It is not opened."""
+    name = os.path.basename(path)  # noqa: PTH119 (a Path is several times slower)
+    if unread.by_name(name, extension_of(name)):
+        return None
+    kind = named_kind(name)
+    # An attachment, or a file whose name says nothing, may go to any reader.
+    reader = _ALL_READERS if kind is None or kind is MAIL else f"{kind.reader}-{kind.revision}"
+    if kind not in (None, MAIL, PDF, IMAGE):
+        return reader
+    options = options or _DEFAULTS
+    engine = engine_name(options)
+    return f"{reader}+{engine}-{options.ocr_language}" if engine else reader
 
 
 def _encodable(text: str) -> str:
@@ -57,7 +73,7 @@ def _encodable(text: str) -> str:
     return _SURROGATE.sub("\ufffd", text)
 
 
-def _load(file: Path) -> tuple[Kind, bytes, str]:
+def _load(file: Path, options: ReadOptions) -> tuple[Kind, bytes, str]:
     """The file's kind, bytes and modified time. A file of no known kind is refused from its first bytes."""
     try:
         status = file.stat()
@@ -66,7 +82,8 @@ def _load(file: Path) -> tuple[Kind, bytes, str]:
         if not stat.S_ISREG(status.st_mode):
             raise UnsupportedFileError("is not a regular file. Save its content to a file first.")
         with file.open("rb") as stream:
-            kind = kind_of(_extension(file.name), stream.read(2048))
+            kind = kind_of(file.name, stream.read(HEAD))
+            limits.check(status.st_size / limits.MEGABYTE, "max_file_mb", options)
             stream.seek(0)
             data = stream.read()
         modified = datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=int(status.st_mtime))
@@ -76,15 +93,3 @@ def _load(file: Path) -> tuple[Kind, bytes, str]:
         cause = getattr(error, "strerror", None) or repr(error)
         raise ReadError(f"cannot be opened ({cause}). Check the path and its permissions.") from error
     return kind, data, modified.isoformat()
-
-
-def _parse(kind: Kind, data: bytes, password: str | None) -> Content:
-    try:
-        content: Content = import_module(f"{__name__}.{kind.reader}").parse(data, password)
-    except ReadError:
-        raise
-    except Exception as error:  # parsers fail in ways of their own, and one file must not stop a sync
-        raise ReadError(f"cannot be read as {kind.name} ({error!r}). Save or export it again.") from error
-    if not content.text.strip():
-        raise UnsupportedFileError("is empty: it holds no text. Add some, or leave the file out.")
-    return content

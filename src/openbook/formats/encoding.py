@@ -29,9 +29,21 @@ def decode(data: bytes, declared: str | None = None) -> tuple[str, list[str]]:
         text = data.decode(encoding, errors="replace")
         warnings.append(f"Some bytes are not valid {encoding}, and were read as \ufffd. Save the file as UTF-8.")
     text = text.rstrip("\0\x1a")  # padding, and the end-of-file mark of DOS
-    if len(_CONTROL.findall(text, 0, _SAMPLE)) > 1 + min(len(text), _SAMPLE) // 50:
+    if _is_mostly_control(text):
         raise _binary()
     return text.replace("\0", "").replace("\r\n", "\n").replace("\r", "\n"), warnings
+
+
+def looks_binary(head: bytes) -> bool:
+    """Whether these first bytes are text in no encoding at all."""
+    if head.startswith(tuple(mark for mark, _ in _MARKS)) or _unmarked_cjk(head):
+        return False
+    text = head.decode(_unmarked_utf16(head) or "latin-1", errors="replace").rstrip("\0\x1a")
+    return not text or _is_mostly_control(text)
+
+
+def _is_mostly_control(text: str) -> bool:
+    return len(_CONTROL.findall(text, 0, _SAMPLE)) > 1 + min(len(text), _SAMPLE) // 50
 
 
 def _encoding(data: bytes, declared: str | None) -> str:
@@ -53,10 +65,17 @@ def _encoding(data: bytes, declared: str | None) -> str:
     eras = chardet.EncodingEra.ALL & ~chardet.EncodingEra.MAINFRAME
     if detected := chardet.detect(data, encoding_era=eras, prefer_superset=True, compat_names=False)["encoding"]:
         return detected
-    for encoding in ("utf-16-le", "utf-16-be"):  # Chinese and Japanese have too few zero bytes to be told by them
+    if wide := _unmarked_cjk(data):
+        return wide
+    raise _binary()
+
+
+def _unmarked_cjk(data: bytes) -> str | None:
+    """Chinese and Japanese in UTF-16 have too few zero bytes to be told by them."""
+    for encoding in ("utf-16-le", "utf-16-be"):
         if _CJK_TEXT.fullmatch(data[:_SAMPLE].decode(encoding, errors="replace")):
             return encoding
-    raise _binary()
+    return None
 
 
 def _unmarked_utf16(data: bytes) -> str | None:

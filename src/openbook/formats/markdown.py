@@ -7,6 +7,7 @@ from openbook.formats.content import Content
 from openbook.formats.encoding import decode
 from openbook.formats.front_matter import split_front_matter
 from openbook.formats.markup import first_heading
+from openbook.formats.options import ReadOptions
 
 _FENCED_CODE = re.compile(
     r"^[ \t>]*+(?:[-*+] |\d+\. )?(?:(`{3,}+)[^`\n]*$.*?(?:^[ \t>]*+\1`*[ \t]*$|\Z)"
@@ -16,7 +17,7 @@ _FENCED_CODE = re.compile(
 _TABLE_TAG = re.compile(r"(?P<line>^ {0,3}(?:<(?:div|center|figure)[^<>]*>)?)?<(?P<end>/)?table\b[^<>]*>", re.I | re.M)
 
 
-def parse(data: bytes, password: str | None) -> Content:
+def parse(data: bytes, options: ReadOptions) -> Content:
     text, warnings = decode(data)
     content = split_front_matter(text)
     content.warnings += warnings

@@ -3,8 +3,9 @@
 from openbook.formats.content import Content
 from openbook.formats.encoding import decode
 from openbook.formats.markup import opening_heading
+from openbook.formats.options import ReadOptions
 
 
-def parse(data: bytes, password: str | None) -> Content:
+def parse(data: bytes, options: ReadOptions) -> Content:
     text, warnings = decode(data)
     return Content(text, opening_heading(text), warnings=warnings)

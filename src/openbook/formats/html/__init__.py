@@ -9,6 +9,7 @@ from openbook.formats.encoding import decode
 from openbook.formats.html.boilerplate import remove_invisible, remove_site_furniture
 from openbook.formats.html.writer import to_markdown
 from openbook.formats.markup import first_heading
+from openbook.formats.options import ReadOptions
 from openbook.text.dates import parse_date
 
 _CHARSET = re.compile(rb"""<(?:meta[^<>]+charset|\?xml[^<>]+encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
@@ -24,7 +25,7 @@ _DATE_NAMES = re.compile(
 )
 
 
-def parse(data: bytes, password: str | None) -> Content:
+def parse(data: bytes, options: ReadOptions) -> Content:
     source, warnings = decode(data, _declared_encoding(data))
     if not _TAG.search(source) and not re.search(r"&#?\w+;", source):
         return Content(source, warnings=warnings)

@@ -10,6 +10,7 @@ from dataclasses import replace
 from openbook.errors import UnsupportedFileError
 from openbook.formats.content import Content
 from openbook.formats.markup import first_heading
+from openbook.formats.options import ReadOptions
 from openbook.formats.pdf.columns import reading_order
 from openbook.formats.pdf.document import Pdf, load
 from openbook.formats.pdf.flow import Block, link_broken_paragraphs
@@ -31,8 +32,8 @@ _JUNK_TITLE = re.compile(
 )
 
 
-def parse(data: bytes, password: str | None) -> Content:
-    pdf = load(data, password)
+def parse(data: bytes, options: ReadOptions) -> Content:
+    pdf = load(data, options.password)
     warnings = _warnings(pdf)
     if not any(page.spans for page in pdf.pages):
         raise UnsupportedFileError(f"has no text to read. {' '.join(warnings) or f'If it is a scan: {_OCR}'}")

@@ -1,0 +1,22 @@
+"""Hands bytes to the reader for their kind. Files and mail attachments both come through here."""
+
+from importlib import import_module
+
+from openbook.errors import ReadError, UnsupportedFileError
+from openbook.formats.content import Content
+from openbook.formats.kinds import Kind
+from openbook.formats.options import ReadOptions
+
+
+def parse_as(kind: Kind, data: bytes, options: ReadOptions) -> Content:
+    try:
+        content: Content = import_module(f"openbook.formats.{kind.reader}").parse(data, options, *kind.arguments)
+    except ReadError:
+        raise
+    except MemoryError as error:
+        raise ReadError("needs more memory than there is. Split the file, or lower max_file_mb.") from error
+    except Exception as error:  # parsers fail in ways of their own, and one file must not stop a sync
+        raise ReadError(f"cannot be read as {kind.name} ({error!r}). Save or export it again.") from error
+    if not content.text.strip():
+        raise UnsupportedFileError("is empty: it holds no text. Add some, or leave the file out.")
+    return content

@@ -1,0 +1,10 @@
+"""Lets a slow reader show that it is still at work, so that a time limit can apply to each page."""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+
+listener: ContextVar[Callable[[], object]] = ContextVar("listener", default=lambda: None)
+
+
+def beat() -> None:
+    listener.get()()

@@ -1,0 +1,25 @@
+"""Refuses a file that is past a limit, and names the setting that raises it."""
+
+from openbook.errors import ReadError
+from openbook.formats.options import ReadOptions
+
+MEGABYTE = 1_000_000
+
+_UNITS = {
+    "max_file_mb": "MB",
+    "max_unpacked_mb": "MB once unpacked",
+    "max_pages": "pages",
+    "max_cells": "cells or values",
+    "max_pixels": "pixels in one image",
+    "max_nesting": "levels of nesting",
+}
+
+
+class LimitError(ReadError):
+    """Readers that try another way after a failure let this one through."""
+
+
+def check(amount: float, setting: str, options: ReadOptions) -> None:
+    limit = getattr(options, setting)
+    if amount > limit:
+        raise LimitError(f"has more than {limit:,.12g} {_UNITS[setting]}. Raise {setting}, or split the file.")
