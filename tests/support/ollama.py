@@ -10,12 +10,14 @@ from contextlib import contextmanager
 from huggingface_hub import snapshot_download
 
 MODEL = "smol"
+# One thread, since several wait for each other on a busy machine.
 _MODELFILE = '''FROM .
 TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
 {{ .Content }}<|im_end|>
 {{ end }}<|im_start|>assistant
 """
 PARAMETER stop <|im_end|>
+PARAMETER num_thread 1
 '''
 
 

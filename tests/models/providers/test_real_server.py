@@ -15,7 +15,7 @@ from tests.support.ollama import MODEL
 
 LEAVE = Document(id="leave", text="Staff get 25 days of annual leave. Interns get 10 days of annual leave.")
 QUESTION = "How many days of annual leave do staff get?"
-SMALL = ["--k", 1, "--answer-tokens", 24, "--verifier", "none", "--reranker", "none", "--request-timeout", 300]
+SMALL = ["--k", 1, "--answer-tokens", 48, "--verifier", "none", "--reranker", "none", "--request-timeout", 300]
 ADAPTERS = {"openai": OpenAIChat, "anthropic": AnthropicChat, "ollama": OllamaChat}
 
 
