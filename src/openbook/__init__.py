@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from openbook.errors import OpenbookError
-    from openbook.formats import read
     from openbook.knowledge_base import KnowledgeBase
+    from openbook.reading import read
     from openbook.types import Answer, Citation, Document, Passage
 
 __all__ = ["Answer", "Citation", "Document", "KnowledgeBase", "OpenbookError", "Passage", "read"]
 __version__ = "0.1.0"
 
-_HOMES = {"OpenbookError": "errors", "read": "formats", "KnowledgeBase": "knowledge_base"}
+_HOMES = {"OpenbookError": "errors", "read": "reading", "KnowledgeBase": "knowledge_base"}
 
 
 def __getattr__(name: str) -> Any:

@@ -19,6 +19,10 @@ class UnsupportedFileError(ReadError):
     """A file holds nothing that Openbook reads, so a sync lists it as skipped rather than failed."""
 
 
+class EmptyFileError(UnsupportedFileError):
+    """A file is whole, and holds no text."""
+
+
 class ModelError(OpenbookError):
     """A model cannot be fetched, loaded or called."""
 

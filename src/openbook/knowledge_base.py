@@ -1,7 +1,8 @@
 """The facade."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any, Self
 
 from openbook.answering.checking.checker import Checker
@@ -15,8 +16,10 @@ from openbook.arguments import (
     checked_sources,
 )
 from openbook.errors import InputError
-from openbook.indexing import sync
+from openbook.indexing import folders, sync
+from openbook.indexing.job import Job
 from openbook.indexing.reindex import reindex
+from openbook.indexing.sync import SyncOptions
 from openbook.protocols import Progress
 from openbook.settings import RECORDED, checked
 from openbook.types import Document, Passage, Report, Status, Verification
@@ -28,10 +31,18 @@ class KnowledgeBase(View):
     """Documents, and the indexes that find them, in a folder. Settings are keywords. Safe to share between threads."""
 
     def __init__(
-        self, location: str | os.PathLike[str], *, clients: Mapping[str, Any] | None = None, **settings: Any
+        self,
+        location: str | os.PathLike[str],
+        *,
+        clients: Mapping[str, Any] | None = None,
+        formats: Mapping[str, Callable[[Path], str | Document]] | None = None,
+        **settings: Any,
     ) -> None:
-        """`clients` are your own configured SDK clients, by provider: `{"openai": AzureOpenAI(…)}`."""
-        super().__init__(Wiring(location, settings, clients), groups=None)
+        """`clients` are your own configured SDK clients, by provider: `{"openai": AzureOpenAI(…)}`.
+
+        `formats` are your own file readers, by extension: `{".log": read_log}`.
+        """
+        super().__init__(Wiring(location, settings, clients, formats), groups=None)
         if disagreements := self._wiring.configuration.disagreements():
             self.close()
             raise InputError(disagreements[0])
@@ -53,21 +64,26 @@ class KnowledgeBase(View):
         include: Sequence[str] | None = None,
         exclude: Sequence[str] | None = None,
         base_url: str | None = None,
+        password: str | None = None,
         force: bool = False,
         progress: Progress | None = None,
     ) -> Report:
         """Add, replace and remove documents to match a folder, a file or an iterable; with none, every stored path."""
-        options = sync.SyncOptions(
+        options = SyncOptions(
             name=None if name is None else checked_name(name, "a source's name", forbidden="/"),
             rule=checked_rule(allow, metadata, include, exclude),
             base_url=base_url and checked_name(base_url, "a base_url"),
             force=force,
         )
-        job = self._wiring.job(progress)
+        return self._sync(source, options, self._wiring.job(progress, password))
+
+    def _sync(
+        self, source: str | os.PathLike[str] | Iterable[Document] | None, options: SyncOptions, job: Job
+    ) -> Report:
         if source is None:
-            sync.refresh_sources(job, options)
+            folders.refresh_sources(job, options)
         elif isinstance(source, str | os.PathLike):
-            sync.sync_path(job, checked_path(source), options)
+            folders.sync_path(job, checked_path(source), options)
         else:
             sync.sync_documents(job, _iterable(source, Document), options)
         return sync.finish(job)

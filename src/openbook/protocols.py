@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
+from openbook.errors import ReadError
 from openbook.records import (
     Chunk,
     Counts,
@@ -70,7 +71,8 @@ class FileReader(Protocol):
     def version(self, path: str) -> str | None:
         """The version of the reader for this file name, or None if there is none."""
 
-    def read(self, path: str) -> Document: ...
+    def read_all(self, paths: Sequence[str]) -> Generator[Document | ReadError | None, None, None]:
+        """Each file's document or fault, in order. None comes in between while the next one is slow to arrive."""
 
 
 class Snapshot(Protocol):

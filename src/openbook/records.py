@@ -117,6 +117,8 @@ class Source:
     last_sync: str | None = None
     failed: list[Problem] = field(default_factory=list)
     skipped: list[Problem] = field(default_factory=list)
+    unread: dict[str, str] = field(default_factory=dict)
+    """The fingerprints of files that were opened in vain, so that they need not be opened again."""
 
 
 @dataclass(frozen=True)

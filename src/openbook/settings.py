@@ -17,7 +17,7 @@ from openbook.errors import InputError
 
 FILE_NAME = "openbook.toml"
 _PREFIX = "OPENBOOK_"
-_NOT_SETTINGS = ("OPENBOOK_KB", "OPENBOOK_DEBUG")
+_NOT_SETTINGS = ("OPENBOOK_KB", "OPENBOOK_DEBUG", "OPENBOOK_PASSWORD")
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -41,6 +41,20 @@ class Settings:
     dimensions: int | None = _setting(None, "A shorter size of vector, from a provider that offers it.", int, least=1)
     chunk_tokens: int = _setting(220, "The most tokens of text in a chunk.", least=16, most=100_000)
     chunk_overlap: int = _setting(30, "The most tokens that a chunk repeats from the one before.", least=0)
+
+    ocr: str = _setting("auto", "Reads scans and pictures.", choices=("auto", "tesseract", "rapidocr", "none"))
+    ocr_language: str = _setting("eng", "Tesseract's languages, such as eng+deu.")
+    workers: int | None = _setting(None, "Processes that read files. By default, one a core.", int, least=1, most=256)
+    read_timeout: float = _setting(
+        120.0, "Seconds that a file, or one page of it, may take to read.", least=0.01, most=1e6
+    )
+    rescan_seconds: float = _setting(60.0, "How often `index --watch` looks without being told to.", least=0.1)
+    max_file_mb: float = _setting(500.0, "The largest file.", least=0)
+    max_unpacked_mb: float = _setting(2000.0, "The most that a compressed file may unpack to.", least=0)
+    max_pages: int = _setting(20_000, "The most pages or slides in a file.", least=1)
+    max_cells: int = _setting(10_000_000, "The most table cells in a file.", least=1)
+    max_pixels: int = _setting(200_000_000, "The most pixels in a picture.", least=1)
+    max_nesting: int = _setting(1000, "The deepest nesting of markup or data.", least=1)
 
     reranker: Any = _model("cross-encoder/ms-marco-MiniLM-L6-v2", "Scores each candidate against the query.", "score")
     mode: str = _setting("hybrid", "Which retrievers run.", choices=("hybrid", "dense", "keyword"))

@@ -4,13 +4,14 @@ import copy
 import os
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from openbook.configuration import Configuration, recorded_settings
+from openbook.cores import usable_cores
 from openbook.errors import InputError, ModelError
 from openbook.indexing.job import Job, make_recipe
 from openbook.models.keyword_only import NoEmbedder
@@ -20,6 +21,9 @@ from openbook.models.recorded import RecordedEmbedder
 from openbook.protocols import LLM, Embedder, Progress, Reader, Reranker, Store, Verifier
 from openbook.records import Recipe
 from openbook.settings import RECORDED, Layers, Settings, model_name
+
+if TYPE_CHECKING:
+    from openbook.formats.workers import Readers
 
 T = TypeVar("T")
 _PROVIDER = re.compile(r"[a-z]{2,}:")  # two letters or more, as C: is a drive
@@ -44,6 +48,17 @@ def open_store(location: str | os.PathLike[str], settings: Settings) -> Store:
     return EmbeddedStore(Path(location), lock_timeout=settings.lock_timeout)
 
 
+def file_readers(settings: Settings, formats: Mapping[str, Any], password: str | None) -> "Readers":
+    from openbook.formats.options import ReadOptions
+    from openbook.formats.workers import Readers
+
+    if not isinstance(password, str | None):
+        raise InputError("`password` must be a string.")
+    limits = {field.name: getattr(settings, field.name) for field in fields(ReadOptions) if field.name != "password"}
+    options = ReadOptions(password or os.environ.get("OPENBOOK_PASSWORD"), **limits)
+    return Readers(options, formats, workers=settings.workers or usable_cores(), timeout=settings.read_timeout)
+
+
 def decode_text(data: bytes) -> str:
     """Text in any encoding, read as a document's would be."""
     from openbook.formats.encoding import decode
@@ -55,9 +70,13 @@ class Wiring:
     """One knowledge base's store, settings and models."""
 
     def __init__(
-        self, location: str | os.PathLike[str], arguments: Mapping[str, Any], clients: Mapping[str, Any] | None = None
+        self,
+        location: str | os.PathLike[str],
+        arguments: Mapping[str, Any],
+        clients: Mapping[str, Any] | None = None,
+        formats: Mapping[str, Any] | None = None,
     ) -> None:
-        self._clients = clients or {}
+        self._clients, self._formats = clients or {}, formats or {}
         if not isinstance(self._clients, Mapping) or self._clients.keys() - _PROVIDERS.keys():
             raise InputError(f"`clients` must map providers to SDK clients. The providers are {', '.join(_PROVIDERS)}.")
         named = Layers.named_by_user(arguments)
@@ -75,10 +94,9 @@ class Wiring:
         other.configuration = Configuration(self.configuration.layers().without(RECORDED), other.store)
         return other
 
-    def job(self, progress: Progress | None) -> Job:
-        from openbook import formats
-
-        return Job(self.store, formats, self.embedder_for, partial(self.recipe, {}), progress or (lambda *_: None))
+    def job(self, progress: Progress | None, password: str | None = None) -> Job:
+        files = file_readers(self.configuration.named.settings(), self._formats, password)
+        return Job(self.store, files, self.embedder_for, partial(self.recipe, {}), progress or (lambda *_: None))
 
     def recipe(self, changes: Mapping[str, Any]) -> Recipe:
         """From these changes, then what the user has named, then what is recorded, then the defaults."""

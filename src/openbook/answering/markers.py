@@ -1,4 +1,4 @@
-"""The `[n]` marks in an answer's text."""
+"""The `[n]` marks and the notes in an answer's text."""
 
 import re
 from collections.abc import Iterable
@@ -6,6 +6,8 @@ from collections.abc import Iterable
 _NAMED = r"(?:\^|(?i:passages?|sources?|doc(?:ument)?s?)[ :#]*)?"
 _BODY = rf"{_NAMED}\d{{1,9}}(?:\s*(?:[-–,;]|and)\s*{_NAMED}\d{{1,9}})*"
 MARKER = re.compile(rf"[\[【]\s*({_BODY})\s*[\]】]")
+CUT_SHORT = "(The reply was cut at its length limit. Raise `answer_tokens` for the rest.)"
+_OUR_NOTES = re.compile(rf"{re.escape(CUT_SHORT)}|\((?:unsupported|unverified)(?:: compare (?:\[\d+\])+)?\)")
 _LONGEST_RANGE = 50
 
 
@@ -21,6 +23,11 @@ def numbers_in(text: str) -> list[int]:
 def without_markers(quoted: str) -> str:
     """A document's own [12] becomes (12), so that it cannot pass for a citation."""
     return MARKER.sub(r"(\1)", quoted)
+
+
+def as_spoken(answer: str) -> str:
+    """An earlier answer without our marks and notes, which a model would copy and which number other passages."""
+    return MARKER.sub("", _OUR_NOTES.sub("", answer)).strip()
 
 
 def marks_for(numbers: Iterable[int]) -> str:

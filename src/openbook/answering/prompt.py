@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from openbook.answering.markers import MARKER, without_markers
+from openbook.answering.markers import as_spoken, without_markers
 from openbook.answering.statements import Source
 from openbook.errors import InputError
 from openbook.text.words import estimate_tokens, well_formed
@@ -67,10 +67,9 @@ def build_prompt(
 
 
 def recent_turns(history: Sequence[Message], budget: int) -> list[Message]:
-    """Earlier answers lose their marks, which number other passages."""
     turns: list[Message] = []
     for turn in reversed(history):
-        kept = turn | {"content": as_data(MARKER.sub("", turn["content"]))}
+        kept = turn | {"content": as_data(as_spoken(turn["content"]))}
         if (budget := budget - _tokens([kept])) < 0:
             break
         turns.insert(0, kept)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from openbook.answering.calls import reply_room
 from openbook.answering.checking.checker import Checker, verification_of
 from openbook.answering.checking.claims import is_declining
-from openbook.answering.markers import marks_for
+from openbook.answering.markers import CUT_SHORT, marks_for
 from openbook.answering.prompt import Prompt
 from openbook.answering.reply import Sentence, sentences_of
 from openbook.errors import ModelError
@@ -17,8 +17,6 @@ from openbook.records import CutShort
 from openbook.settings import Settings
 from openbook.trace import Stage
 from openbook.types import Answer, Claim
-
-_CUT_SHORT = "(The reply was cut at its length limit. Raise `answer_tokens` for the rest.)"
 
 
 @dataclass
@@ -54,7 +52,7 @@ class Writer:
             answer.reason = (
                 "The passages don't support the model's answer." if is_invented else "The model found no answer."
             )
-        elif rest := (held.rstrip() + (f"\n\n{_CUT_SHORT}" if self._is_cut_short else "")):
+        elif rest := (held.rstrip() + (f"\n\n{CUT_SHORT}" if self._is_cut_short else "")):
             yield rest
 
     def _cited(self, sentence: Sentence, claim: Claim | None, *, is_doubtful: bool) -> str:
@@ -107,7 +105,7 @@ class Writer:
                 raise ModelError(
                     "The reply reached its length limit before one sentence was done. Raise `answer_tokens`."
                 )
-            self.answer.trace.notes.append(_CUT_SHORT.strip("()"))
+            self.answer.trace.notes.append(CUT_SHORT.strip("()"))
         elif not self._stage.details["reply"].strip():
             raise ModelError("The LLM's reply was empty. Try again, or name another model.")
 

@@ -1,13 +1,18 @@
 """The commands that change a knowledge base. Each returns whether all went well."""
 
+import json
+import signal
 from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import fields
+from contextlib import suppress
+from dataclasses import asdict, fields, replace
+from pathlib import Path
 
 from openbook.cli import options
 from openbook.cli.terminal import counted, say, say_json, shown_progress, tell
-from openbook.errors import InputError
+from openbook.errors import InputError, OpenbookError
+from openbook.indexing.sync import SyncOptions
 from openbook.knowledge_base import KnowledgeBase
 from openbook.settings import RECORDED
 from openbook.types import Problem, Report, Usage
@@ -17,12 +22,50 @@ _NAMES_SHOWN = 5
 
 def index(args: Namespace) -> bool:
     with options.open_knowledge_base(args) as kb:
+        if args.watch:
+            return _watch(kb, args)
         report = sync_paths(kb, args)
     if args.json:
         say_json(report)
     else:
         say(summary(report))
     return not report.failed
+
+
+def _watch(kb: KnowledgeBase, args: Namespace) -> bool:
+    """Prints a line for each sync that changed something. A fault is told once, and the next sync tries again."""
+    from openbook.indexing.watching import moments_to_sync
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    told: set[str] = set()
+    with suppress(KeyboardInterrupt):
+        _say_line(sync_paths(kb, args), args)
+        told.update(_problem_lines(Report(failed=[p for s in kb.status().sources for p in s.failed])))
+        paths = args.paths or [source.path for source in kb.status().sources if source.path]
+        tell("Watching for changes. Ctrl-C stops.")
+        rescan_seconds, own_folder = kb._settings().rescan_seconds, kb._wiring.store.folder
+        for _ in moments_to_sync([Path(path) for path in paths], own_folder=own_folder, rescan_seconds=rescan_seconds):
+            faults = [line for path in paths for line in _sync_again(kb, path, args)]
+            for line in faults:
+                if line not in told:
+                    tell(line)
+            told = set(faults)
+    return True
+
+
+def _sync_again(kb: KnowledgeBase, path: str, args: Namespace) -> list[str]:
+    """Permissions and --force are not given again: they might undo a later change, or empty an unmounted share."""
+    try:
+        report = kb._sync(path, SyncOptions(retry_failed=False), kb._wiring.job(None, args.password))
+    except OpenbookError as error:
+        return [f"openbook: {error}"]
+    if report.added or report.updated or report.removed:
+        _say_line(replace(report, unchanged=[]), args)
+    return _problem_lines(replace(report, skipped=[]))
+
+
+def _say_line(report: Report, args: Namespace) -> None:
+    print(json.dumps(report, default=asdict) if args.json else summary(report), flush=True)
 
 
 def remove(args: Namespace) -> bool:
@@ -105,6 +148,10 @@ def problem_lines(label: str, problems: Sequence[Problem]) -> list[str]:
 
 
 def _tell_problems(report: Report) -> None:
-    failures = [f"Failed: {problem.path} {problem.reason}" for problem in report.failed]
-    for line in [*problem_lines("Skipped", report.skipped), *failures, *(f"Warning: {w}" for w in report.warnings)]:
+    for line in _problem_lines(report):
         tell(line)
+
+
+def _problem_lines(report: Report) -> list[str]:
+    failures = [f"Failed: {problem.path} {problem.reason}" for problem in report.failed]
+    return [*problem_lines("Skipped", report.skipped), *failures, *(f"Warning: {w}" for w in report.warnings)]

@@ -1,6 +1,7 @@
 """The commands that show what a knowledge base holds."""
 
 from argparse import Namespace
+from dataclasses import asdict
 
 from openbook.cli import options
 from openbook.cli.indexing import problem_lines
@@ -25,15 +26,34 @@ def list_documents(args: Namespace) -> bool:
 def show(args: Namespace) -> bool:
     with options.open_knowledge_base(args) as kb:
         kb._require_knowledge_base()
-        document = options.view(kb, args).get(args.id)
+        with kb._wiring.store.read() as truth:
+            document = truth.document(args.id, options.view(kb, args)._scope)
+            chunks = truth.chunks(args.id) if document and args.chunks else []
     if document is None:
         raise InputError(f"There is no document {args.id!r}. `openbook list` shows the ids.")
+    cuts = [
+        {
+            "start": c.start,
+            "end": c.end,
+            "page": document.page_at(c.start),
+            "heading": c.heading,
+            "table_header": c.table_header,
+            "text": document.text[c.start : c.end],
+        }
+        for c in chunks
+    ]
     if args.json:
-        say_json(document)
+        say_json(asdict(document) | ({"chunks": cuts} if args.chunks else {}))
         return True
     for key, value in [("title", document.title), ("allow", document.allow or "everyone"), *document.metadata.items()]:
         say((f"{key}: {', '.join(value) if isinstance(value, list) else value}", "dim"))
-    say(f"\n{document.text.rstrip()}")
+    for number, chunk in enumerate(chunks, start=1):
+        page = document.page_at(chunk.start)
+        facts = (f"chunk {number} [{chunk.start}:{chunk.end}]", page and f"page {page}", chunk.heading)
+        say((f"\n--- {' · '.join(str(fact) for fact in facts if fact)}", "bold"))
+        say((f"{chunk.table_header}\n" if chunk.table_header else "", "dim"), document.text[chunk.start : chunk.end])
+    if not args.chunks:
+        say(f"\n{document.text.rstrip()}")
     return True
 
 

@@ -48,7 +48,7 @@ def sync_options(args: Namespace) -> dict[str, Any]:
         "name": args.name,
         "allow": [] if args.public else args.allow,
         "metadata": metadata if args.metadata else None,
-        **{option: getattr(args, option) for option in ("include", "exclude", "base_url", "force")},
+        **{option: getattr(args, option) for option in ("include", "exclude", "base_url", "password", "force")},
     }
 
 

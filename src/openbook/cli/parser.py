@@ -45,7 +45,8 @@ def build_parser() -> Parser:
         parser.commands[name] = added
         return added
 
-    _index_flags(command("index", "indexing.index", "Sync folders and files; with none, every source.", "[PATH...] "))
+    _index_flags(index := command("index", "indexing.index", "Sync folders and files; with none, all.", "[PATH...] "))
+    index.add_argument("--watch", action="store_true", help="Go on syncing as files change, until stopped.")
     _ask_flags(command("ask", "asking.ask", "Answer a question, with citations.", "QUESTION [PATH...] "))
     _explain_flags(command("chat", "chatting.chat", "Ask one question after another, with follow-ups."))
     _search_flags(command("search", "asking.search", "Find the passages that best match a query.", "QUERY "))
@@ -95,6 +96,9 @@ def _index_flags(parser: Parser) -> None:
     parser.add_argument("--include", action="append", metavar="PATTERN", help="Only files that match. Repeatable.")
     parser.add_argument("--exclude", action="append", metavar="PATTERN", help="No files that match. Repeatable.")
     parser.add_argument("--base-url", metavar="URL", help="Where the folder is on the web, for citations' links.")
+    parser.add_argument(
+        "--password", metavar="TEXT", help="Opens locked files. OPENBOOK_PASSWORD keeps it out of `ps`."
+    )
     parser.add_argument("--force", action="store_true", help="Go on even if most of a source would be removed.")
 
 
@@ -117,6 +121,7 @@ def _explain_flags(parser: Parser) -> None:
 
 def _show_flags(parser: Parser) -> None:
     parser.add_argument("id", metavar="ID", help="A document's id.")
+    parser.add_argument("--chunks", action="store_true", help="Show how it was cut.")
     _group_flag(parser)
 
 

@@ -17,20 +17,25 @@ def embed_pending(job: Job, generation: Generation) -> None:
     done, size = 0, _FIRST_BATCH
     while total:
         job.progress("Embedding chunks", done, total)
-        with job.store.read() as truth:
-            hits = truth.pending(generation.id, size)
-        if not hits:
+        started = time.monotonic()
+        if not (count := embed_some(job, generation, size)):
             job.progress("Embedding chunks", total, total)
             return
-        started = time.monotonic()
+        done += count
+        total = max(total, done)
+        size = min(_LARGEST_BATCH, size * 2) if time.monotonic() - started < _BATCH_SECONDS / 2 else size
+
+
+def embed_some(job: Job, generation: Generation, limit: int = _FIRST_BATCH) -> int:
+    """Returns how many chunks there were."""
+    with job.store.read() as truth:
+        hits = truth.pending(generation.id, limit)
+    if hits:
         texts = {hit.chunk.vector_key: embedded_text(hit.chunk.context, hit.text) for hit in hits}
         vectors = _vectors_for(job, generation, texts)
-        seconds = time.monotonic() - started
         with job.store.write() as tx:
             tx.put_vectors(vectors)
-        done += len(hits)
-        total = max(total, done)
-        size = min(_LARGEST_BATCH, size * 2) if seconds < _BATCH_SECONDS / 2 else size
+    return len(hits)
 
 
 def _vectors_for(job: Job, generation: Generation, texts: dict[bytes, str]) -> dict[bytes, Vectors]:

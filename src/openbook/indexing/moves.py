@@ -1,15 +1,14 @@
 """Keeps a restricted file restricted when it, or its folder, is renamed or moved."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from openbook.errors import ReadError
 from openbook.indexing.job import Job
 from openbook.indexing.rules import allow_over, is_under, path_in
 from openbook.indexing.walk import File
 from openbook.indexing.writing import text_digest
 from openbook.records import Entry, Rule, Source
+from openbook.types import Document
 
 
 def rules_that_follow(
@@ -45,9 +44,10 @@ def _moves(job: Job, gone: Sequence[Entry], new: Sequence[File]) -> Iterator[tup
     """A new file is one that went if it has the same text or, having been edited too, the same name."""
     by_text = {entry.digest.split()[0]: entry for entry in gone}
     by_name = {PurePosixPath(entry.id).name: entry for entry in gone}
-    for file in new if gone else ():
-        entry = by_name.get(PurePosixPath(file.id).name)
-        with suppress(ReadError):
-            entry = by_text.get(text_digest(job.files.read(file.path).text), entry)
-        if entry:
+    if not gone:
+        return
+    results = (result for result in job.files.read_all([file.path for file in new]) if result is not None)
+    for file, result in zip(new, results, strict=True):
+        entry = by_text.get(text_digest(result.text)) if isinstance(result, Document) else None
+        if entry := entry or by_name.get(PurePosixPath(file.id).name):
             yield entry, file

@@ -132,7 +132,7 @@ def _why_skipped(entry: os.DirEntry[str]) -> str | None:
         return "is hidden"
     if entry.is_symlink():  # its target may be outside the folder, or under another rule
         return "is a link. Sync what it points to"
-    return None
+    return None if entry.is_file() or entry.is_dir() else "is not a regular file"
 
 
 def _spec(lines: list[str]) -> GitIgnoreSpec:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from openbook.indexing.chunking import chunk_document
+from openbook.indexing.embedding import embed_some
 from openbook.indexing.job import Job
 from openbook.indexing.rules import in_force
 from openbook.protocols import Transaction
@@ -33,12 +34,16 @@ def _digest(document: Document) -> str:
     return f"{text_digest(document.text)} {text_digest(repr((document.title, document.pages)))}"
 
 
-def write_documents(job: Job, incoming: Iterable[Incoming]) -> None:
-    """What was taken from `incoming` is stored even if it then raises."""
+def write_documents(job: Job, incoming: Iterable[Incoming | None]) -> None:
+    """What was taken from `incoming` is stored even if it then raises. At a None, the wait is spent on embedding."""
     batch: dict[str, Incoming] = {}
     chars, started = 0, time.monotonic()
     try:
         for item in incoming:
+            if item is None:
+                _write_batch(job, batch)
+                embed_some(job, job.generation())
+                continue
             if item.document.id in batch:  # the second may lean on the first for its `allow`
                 _write_batch(job, batch)
             batch[item.document.id] = item

@@ -1,6 +1,5 @@
 """Runs a prepared model on ONNX Runtime, and fits text to its window without dropping any."""
 
-import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from tokenizers import Encoding, Tokenizer
 
+from openbook.cores import usable_cores
 from openbook.errors import ModelError
 from openbook.models.card import Card, read_json
 from openbook.records import Vectors
@@ -30,16 +30,6 @@ class Window:
     """Where the text's tokens start among `ids`."""
     offsets: list[tuple[int, int]]
     """The characters behind each of the text's tokens."""
-
-
-def usable_cores() -> int:
-    """The cores that this process may run on, less any that a container's quota takes away."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    try:
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text(encoding="ascii").split()
-        return min(cores, -(-int(quota) // int(period)))
-    except (OSError, ValueError):
-        return cores
 
 
 class Encoder:

@@ -1,0 +1,14 @@
+"""How many cores there are to work with."""
+
+import os
+from pathlib import Path
+
+
+def usable_cores() -> int:
+    """The cores that this process may run on, less any that a container's quota takes away."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    try:
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text(encoding="ascii").split()
+        return min(cores, -(-int(quota) // int(period)))
+    except (OSError, ValueError):
+        return cores

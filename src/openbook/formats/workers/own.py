@@ -1,0 +1,63 @@
+"""Readers that a user adds with `formats={".ext": function}`."""
+
+import hashlib
+import marshal
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TypeAlias
+
+from openbook import formats
+from openbook.errors import EmptyFileError, InputError, ReadError
+from openbook.formats.options import ReadOptions
+from openbook.text.dates import date_in_name, stated_date
+from openbook.types import Document, Metadata
+
+OwnFormat: TypeAlias = Callable[[Path], str | Document]
+
+
+class OwnFormats:
+    def __init__(self, functions: Mapping[str, OwnFormat]) -> None:
+        if not isinstance(functions, Mapping) or not all(
+            isinstance(e, str) and callable(f) for e, f in functions.items()
+        ):
+            raise InputError('`formats` must map extensions to functions, such as {".log": read_log}.')
+        by_length = sorted(functions, key=len, reverse=True)  # .tar.gz before .gz
+        self.functions = {f".{extension.lower().lstrip('.')}": functions[extension] for extension in by_length}
+        self._versions = {extension: _version(function) for extension, function in self.functions.items()}
+
+    def extension_of(self, path: str) -> str | None:
+        return next((extension for extension in self.functions if path.lower().endswith(extension)), None)
+
+    def version(self, path: str) -> str | None:
+        return self._versions.get(self.extension_of(path) or "")
+
+    def read(self, path: str, options: ReadOptions) -> Document:
+        """With the user's function where there is one, and else with Openbook's own reader."""
+        if (extension := self.extension_of(path)) is None:
+            return formats.read(path, options=options)
+        file = Path(path)
+        try:
+            status = file.stat()
+            if status.st_size > options.max_file_mb * 1e6:
+                raise ValueError(f"it is over {options.max_file_mb:g} MB, which is `max_file_mb`")
+            read = self.functions[extension](file)
+        except Exception as error:
+            raise ReadError(f"{file.name} cannot be read by your {extension} function ({error!r:.300}).") from error
+        document = Document(file.name, read) if isinstance(read, str) else read
+        if not isinstance(document, Document) or not isinstance(document.text, str):
+            raise ReadError(f"{file.name} gave a {type(read).__name__}. Your function must return text or a Document.")
+        if not document.text.strip():
+            raise EmptyFileError(f"{file.name} holds no text, says your {extension} function.")
+        modified = datetime.fromtimestamp(int(status.st_mtime), UTC).isoformat()
+        dated: Metadata = {"date": date} if (date := stated_date(document.text) or date_in_name(file.stem)) else {}
+        metadata = dated | document.metadata | {"type": extension[1:], "modified": modified}
+        return replace(document, id=file.name, title=document.title or file.stem, metadata=metadata)
+
+
+def _version(function: OwnFormat) -> str:
+    """Its `version` attribute, or else a digest of its code, so that a change to it reads its files again."""
+    code = getattr(function, "__code__", None)
+    plain = code and code.replace(co_filename="", co_firstlineno=1, co_linetable=b"")
+    return f"own-{getattr(function, 'version', None) or hashlib.sha256(marshal.dumps(plain, 2)).hexdigest()[:16]}"

@@ -1,0 +1,111 @@
+"""One reading process, as its parent sees it. It starts on first use, and again after it dies."""
+
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import IO, Any
+
+import cloudpickle
+
+from openbook.errors import ReadError
+from openbook.formats.options import ReadOptions
+from openbook.formats.workers.own import OwnFormats
+from openbook.types import Document
+
+# A fresh interpreter, which neither forks nor imports the user's main module.
+_START = "import sys; sys.path[:] = sys.argv[1:]; from openbook.formats.workers.child import serve; serve()"
+_START_TIMEOUT_S = 120
+ALIVE, CANNOT_LOAD, _DIED = "alive", "cannot load", "died"
+
+
+class Worker:
+    def __init__(self, options: ReadOptions, own: OwnFormats, timeout: float) -> None:
+        self._options, self._own, self._timeout = options, own, timeout
+        self._process: subprocess.Popen[bytes] | None = None
+        self._replies: SimpleQueue[Any] = SimpleQueue()
+        self._lock, self._is_closed = threading.Lock(), False
+
+    def read(self, path: str) -> Document | ReadError:
+        name, extension = Path(path).name, self._own.extension_of(path)
+        try:
+            reply = self._ask(path, extension)
+            reply = self._read_here(path) if reply == CANNOT_LOAD else reply
+        except Empty:
+            reply = ReadError(f"{name} took over {self._timeout:g} s to read, and was given up. Raise `read_timeout`.")
+            self._stop()
+        if isinstance(reply, Document | ReadError):
+            return reply
+        self._stop()
+        return ReadError(f"{name} crashed its parser, or ran it out of memory. Save or export it again.")
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._stop()
+
+    def _ask(self, path: str, extension: str | None) -> Any:
+        try:
+            own = cloudpickle.dumps({extension: self._own.functions[extension]} if extension else {})
+        except Exception:  # it holds a lock or a connection, say
+            return CANNOT_LOAD
+        try:
+            requests = self._started()
+            pickle.dump((path, self._options, own), requests)
+            requests.flush()
+        except (OSError, ValueError):
+            return _DIED
+        while (reply := self._replies.get(timeout=self._timeout)) == ALIVE:
+            pass
+        return reply
+
+    def _read_here(self, path: str) -> Any:
+        """A user's function that cannot be sent to a process runs on a thread, which is left behind if it hangs."""
+        replies: SimpleQueue[Document | ReadError] = SimpleQueue()
+
+        def read() -> None:
+            try:
+                replies.put(self._own.read(path, self._options))
+            except ReadError as error:
+                replies.put(error)
+
+        threading.Thread(target=read, daemon=True).start()
+        return replies.get(timeout=self._timeout)
+
+    def _started(self) -> IO[bytes]:
+        with self._lock:
+            if self._is_closed:
+                raise ValueError("closed")
+            if is_new := self._process is None:
+                command = [sys.executable, "-P", "-c", _START, *map(os.fspath, sys.path)]
+                one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+                pipe = subprocess.PIPE
+                self._process = subprocess.Popen(
+                    command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=one_thread
+                )
+                self._replies = SimpleQueue()
+                threading.Thread(target=_listen, args=(self._process.stdout, self._replies), daemon=True).start()
+            assert self._process is not None and self._process.stdin is not None
+            requests = self._process.stdin
+        if is_new and self._replies.get(timeout=_START_TIMEOUT_S) != ALIVE:  # starting is not the file's time
+            raise OSError("it did not start")
+        return requests
+
+    def _stop(self) -> None:
+        with self._lock:
+            process, self._process = self._process, None
+        if process and process.stdin:
+            process.kill()
+            with suppress(OSError):
+                process.stdin.close()
+            process.wait()
+
+
+def _listen(stream: IO[bytes], replies: SimpleQueue[Any]) -> None:
+    with stream, suppress(Exception):
+        while True:
+            replies.put(pickle.load(stream))
+    replies.put(_DIED)

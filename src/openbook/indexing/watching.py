@@ -1,0 +1,44 @@
+"""Tells when to sync again: soon after files change, and on a timer, since network shares send no events."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import watchfiles
+
+_TICK_S, _QUIET_MS = 0.5, 300
+_LONE_FILE_S = 2.0
+
+
+def moments_to_sync(paths: Sequence[Path], *, own_folder: Path | None, rescan_seconds: float) -> Iterator[None]:
+    """Never ends. The first moment comes once the watch is in place, so that no change is missed."""
+    if not all(path.is_dir() for path in paths):  # an editor replaces a file, and a watch on it goes with the old one
+        rescan_seconds = min(rescan_seconds, _LONE_FILE_S)
+    due = time.monotonic()
+    for has_changed in _ticks([path.resolve() for path in paths if path.is_dir()], own_folder):
+        if has_changed or time.monotonic() >= due:
+            yield
+            due = time.monotonic() + rescan_seconds
+
+
+def _ticks(folders: Sequence[Path], own_folder: Path | None) -> Iterator[bool]:
+    def is_a_document(change: watchfiles.Change, path: str) -> bool:
+        return ".git" not in Path(path).parts and not (own_folder and Path(path).is_relative_to(own_folder))
+
+    try:
+        if folders:
+            changes = watchfiles.watch(
+                *folders,
+                watch_filter=is_a_document,
+                yield_on_timeout=True,
+                ignore_permission_denied=True,
+                step=_QUIET_MS,
+                rust_timeout=int(1000 * _TICK_S),
+            )
+            yield from map(bool, changes)
+    except (OSError, RuntimeError) as error:
+        logging.getLogger("openbook").warning("File events are not to be had (%s), so only the timer runs.", error)
+    while True:
+        yield False
+        time.sleep(_TICK_S)
