@@ -1,0 +1,1 @@
+"""Word-processor files, slides and spreadsheets. `word`, `slides`, `workbook`, `delimited` and `container` parse."""

@@ -1,0 +1,115 @@
+"""Tells which office format some bytes are in, and unlocks them."""
+
+import io
+from dataclasses import dataclass
+
+import anydoc
+import olefile
+
+from openbook.errors import ReadError, UnsupportedFileError
+from openbook.formats.office.limits import check_unpacked, damaged
+from openbook.formats.office.package import Package
+from openbook.formats.options import ReadOptions
+
+ZIP_START = b"PK"
+OLE_START = b"\xd0\xcf\x11\xe0"
+
+_BY_STREAM: dict[str, anydoc.Format] = {
+    "WordDocument": "doc",
+    "PowerPoint Document": "ppt",
+    "Workbook": "xlsx",
+    "Book": "xlsx",
+}
+_BY_MEDIA_TYPE: dict[bytes, anydoc.Format] = {
+    b"opendocument.text": "odt",
+    b"opendocument.presentation": "odp",
+    b"opendocument.spreadsheet": "ods",
+    b"epub+zip": "epub",
+}
+_BY_FOLDER: dict[str, anydoc.Format] = {"word": "docx", "ppt": "pptx", "xl": "xlsx"}
+_EXCEL_DEFAULT_PASSWORD = "VelvetSweatshop"  # Excel tries it without asking, so such a file does not look locked
+
+
+@dataclass(frozen=True)
+class OfficeFile:
+    format: anydoc.Format
+    """As anydoc names it: "xlsx" stands for XLS and XLSB too."""
+    data: bytes
+    options: ReadOptions
+    package: Package | None = None
+
+
+def open_file(data: bytes, options: ReadOptions) -> OfficeFile:
+    if data.startswith(OLE_START):
+        data = _unlocked(data, options.password)
+    if data.startswith(OLE_START):
+        return OfficeFile(_legacy_format(data), data, options)
+    if data.startswith(ZIP_START):
+        package = Package(data, options)
+        return OfficeFile(_package_format(package, data), data, options, package)
+    if (start := data.find(b"{\\rtf", 0, 64)) >= 0:
+        return OfficeFile("rtf", data[start:], options)
+    raise damaged("it does not start as an office file does")
+
+
+def locked_for_good() -> ReadError:
+    return ReadError("is locked with a password or DRM that Openbook cannot remove. Save a copy that is not locked.")
+
+
+def _ole(data: bytes) -> olefile.OleFileIO:
+    try:
+        return olefile.OleFileIO(io.BytesIO(data))
+    except (OSError, ValueError) as error:
+        raise damaged(error) from error
+
+
+def _legacy_format(data: bytes) -> anydoc.Format:
+    streams = _ole(data)
+    for stream, format in _BY_STREAM.items():
+        if streams.exists(stream):
+            return format
+    if streams.exists("EncryptedPackage"):
+        raise locked_for_good()
+    raise UnsupportedFileError("is not a Word, Excel or PowerPoint file. Export it as PDF or text, or leave it out.")
+
+
+def _package_format(package: Package, data: bytes) -> anydoc.Format:
+    if any(entry.flag_bits & 1 for entry in package.entries):
+        raise UnsupportedFileError("is an archive with a password. Unpack it, and index the files in it.")
+    format = None
+    if any(part in package for part in ("mimetype", "[Content_Types].xml", "content.xml", "META-INF/container.xml")):
+        check_unpacked(package.unpacked_size, package.options)
+        media_type = package.read("mimetype", 200) if "mimetype" in package else b""
+        stated = next((format for name, format in _BY_MEDIA_TYPE.items() if name in media_type), None)
+        format = stated or _BY_FOLDER.get(package.main_part.partition("/")[0]) or anydoc.format_from_bytes(data)
+    if format is None:
+        raise UnsupportedFileError("is an archive, not a document. Unpack it, and index the files in it.")
+    if any(True for _ in package.find("META-INF/manifest.xml", "encryption-data")):
+        raise locked_for_good()
+    return format
+
+
+def _unlocked(data: bytes, password: str | None) -> bytes:
+    import msoffcrypto  # slow to load, and only OLE files can be locked
+    from msoffcrypto.exceptions import InvalidKeyError
+
+    try:
+        file = msoffcrypto.OfficeFile(io.BytesIO(data))
+        if not file.is_encrypted():
+            return data
+    except Exception:  # it knows fewer kinds of file than the readers do, and they will say what is wrong
+        return data
+    checks = {"verify_password": True} if file.format == "ooxml" else {}  # the older formats always check
+    for attempt in filter(None, (password, _EXCEL_DEFAULT_PASSWORD)):
+        plain = io.BytesIO()
+        try:
+            file.load_key(password=attempt, **checks)
+            file.decrypt(plain)
+        except InvalidKeyError:
+            continue
+        except Exception as error:  # a cipher that it lacks, or damage
+            raise locked_for_good() from error
+        return plain.getvalue()
+    if password:
+        raise ReadError("is locked, and the password is wrong. Give the right one.")
+    raise ReadError("is locked. Give its password, or save a copy that has none.")

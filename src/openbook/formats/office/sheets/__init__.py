@@ -1,0 +1,1 @@
+"""Each spreadsheet format is read into a `Sheet`, and `layout` finds the tables in it."""

@@ -1,0 +1,67 @@
+"""Streams the cells of an OpenDocument spreadsheet, which stores each value as it is shown."""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from openbook.formats.office.limits import CellBudget
+from openbook.formats.office.package import Package, attributes, local
+from openbook.formats.office.sheets.sheet import Merge, Sheet
+
+_BREAKS = ("p", "h", "s", "tab", "line-break")
+_STORED_VALUES = ("string-value", "value", "date-value", "time-value", "boolean-value")
+
+
+def sheets(package: Package, budget: CellBudget) -> Iterator[Sheet]:
+    sheet: Sheet | None = None
+    hidden_styles = set()
+    number = 0
+    for name, element in package.elements("content.xml", "style", "table-row", "shapes", opening="table"):
+        properties = attributes(element)
+        if name == "style":
+            if any(attributes(child).get("display") == "false" for child in element):
+                hidden_styles.add(properties.get("name"))
+        elif name == "table":
+            if sheet:
+                yield sheet
+            hidden = properties.get("style-name", "") in hidden_styles
+            sheet, number = Sheet(properties.get("name", "Sheet"), budget, hidden), 0
+        elif sheet and name == "shapes":
+            sheet.notes += filter(None, (" ".join(_text(shape).split()) for shape in element))
+        elif sheet:
+            repeats = _count(properties, "number-rows-repeated")
+            _read_row(element, sheet, number, repeats, CellBudget(package.options))
+            number += repeats
+    if sheet:
+        yield sheet
+
+
+def _read_row(row: Element, sheet: Sheet, number: int, repeats: int, row_budget: CellBudget) -> None:
+    cells: list[tuple[int, str]] = []
+    comments = []
+    column = 0
+    for cell in row:
+        properties = attributes(cell)
+        width = _count(properties, "number-columns-repeated")
+        shown = "".join(_text(child) for child in cell if local(child.tag) != "annotation").strip()
+        if text := shown or next((properties[name] for name in _STORED_VALUES if name in properties), ""):
+            row_budget.spend(width * repeats, width * repeats * len(text))  # before the repeats are made
+            cells += ((copy, text) for copy in range(column, column + width))
+            down, across = _count(properties, "number-rows-spanned"), _count(properties, "number-columns-spanned")
+            if down > 1 or across > 1:
+                sheet.merges.append(Merge(range(number, number + down), range(column, column + across)))
+        comments += ((column, child) for child in cell if local(child.tag) == "annotation")
+        column += width
+    sheet.add_row(number, cells, repeats)
+    for column, comment in comments:
+        sheet.add_comment(number, column, "".join(_text(child) for child in comment if local(child.tag) == "p"))
+
+
+def _count(properties: dict[str, str], name: str) -> int:
+    return max(int(properties.get(name, 1)), 1)
+
+
+def _text(element: Element) -> str:
+    for node in element.iter():
+        if local(node.tag) in _BREAKS:
+            node.text = f" {node.text or ''}"
+    return "".join(element.itertext())

@@ -1,0 +1,44 @@
+"""The cells of one sheet. Only those with text are held, so a far cell costs no more than a near one."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from openbook.formats.office.limits import CellBudget
+
+Row = dict[int, str]
+
+
+class Merge(NamedTuple):
+    rows: range
+    columns: range
+
+
+@dataclass
+class Sheet:
+    name: str
+    budget: CellBudget
+    hidden: bool = False
+    rows: dict[int, Row] = field(default_factory=dict)
+    merges: list[Merge] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """Comments and text boxes."""
+    warnings: list[str] = field(default_factory=list)
+
+    def add_row(self, number: int, cells: Iterable[tuple[int, str]], repeats: int = 1) -> None:
+        """Rows and columns count from 0."""
+        row = {column: line for column, text in cells if (line := " ".join(text.split()))}
+        if row:
+            self.budget.spend(len(row) * repeats, sum(map(len, row.values())) * repeats)
+            for copy in range(number, number + repeats):
+                self.rows.setdefault(copy, {}).update(row)
+
+    def add_comment(self, row: int, column: int, text: str) -> None:
+        """Names the cell by its value too, since the tables show no addresses."""
+        letters, rest = "", column + 1
+        while rest:
+            rest, letter = divmod(rest - 1, 26)
+            letters = chr(ord("A") + letter) + letters
+        value = self.rows.get(row, {}).get(column, "")[:80]
+        if text := " ".join(text.split()):
+            self.notes.append(f"Note on {letters}{row + 1}{f' ({value})' if value else ''}: {text}")

@@ -1,0 +1,133 @@
+"""Writes anydoc's document model as Markdown, without the emphasis and escapes that would get in a search's way."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from textwrap import indent
+
+import anydoc
+
+from openbook.formats.markup import escaped, fenced, pipe_table
+from openbook.formats.office.limits import CellBudget, check_depth
+from openbook.formats.options import ReadOptions
+
+_UNSEEN = re.compile("[\xad\u200b\u2060\ufeff]")
+_SPACES = re.compile(r"[^\S\n]+")
+_NUMERALS = list(
+    zip("m cm d cd c xc l xl x ix v iv i".split(), (1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1), strict=True)  # noqa: SIM905
+)
+
+
+class Writer:
+    def __init__(self, document: anydoc.Document, options: ReadOptions) -> None:
+        self._options = options
+        self._budget = CellBudget(options)
+        self._notes = document.notes
+        self._note_numbers = {note.id: number for number, note in enumerate(self._notes, 1)}
+        self._depth = 0
+        self._in_cell = False
+
+    def blocks(self, blocks: Iterable[anydoc.Block], separator: str = "\n\n") -> str:
+        self._depth += 1
+        check_depth(self._depth, self._options)
+        text = separator.join(filter(None, map(self._block, blocks)))
+        self._depth -= 1
+        return text
+
+    def notes(self) -> str:
+        """Footnotes and endnotes."""
+        bodies = ((self._note_numbers[note.id], self._one_line(note.blocks)) for note in self._notes)
+        return "\n\n".join(f"[^{number}]: {body}" for number, body in bodies if body)
+
+    def rows(self, table: anydoc.Table) -> list[list[str]]:
+        """A cell that spans rows is repeated in each, so that a row can be understood alone."""
+        rows: list[list[str]] = []
+        for slots in table.grid:
+            row = []
+            for column, slot in enumerate(slots):
+                if cell := slot.cell:
+                    row.append(self._one_line(cell.blocks))
+                else:
+                    row.append(rows[slot.origin_row or 0][column] if slot.origin_col == column else "")
+            self._budget.spend(len(row), sum(map(len, row)))
+            rows.append(row)
+        return rows
+
+    def _block(self, block: anydoc.Block) -> str:
+        if table := block.table:
+            return self._table(table)
+        if items := block.list:
+            return self._list(items)
+        if block.kind == "block_quote":
+            return indent(self.blocks(block.blocks or []), "" if self._in_cell else "> ", lambda _: True)
+        if source := block.text:
+            if self._in_cell:
+                return source
+            return f"$${source}$$" if block.kind == "math" else fenced(source, block.lang or "")
+        lines = _SPACES.sub(" ", _UNSEEN.sub("", self._inlines(block.content or []))).split("\n")
+        text = "\n".join(filter(None, map(str.strip, lines)))
+        if self._in_cell or not text:
+            return text
+        return f"{'#' * min(block.level, 6)} {' '.join(text.split())}" if block.level else escaped(text)
+
+    def _inlines(self, inlines: Iterable[anydoc.Inline]) -> str:
+        # Struck text keeps its mark, since it means the opposite of what it says.
+        runs = groupby(inlines, key=lambda inline: bool(inline.style and inline.style.strike))
+        texts = ((struck, "".join(map(self._inline, run))) for struck, run in runs)
+        return "".join(f"~~{text}~~" if struck and text.strip() else text for struck, text in texts)
+
+    def _inline(self, inline: anydoc.Inline) -> str:
+        match inline.kind:
+            case "link":
+                return self._inlines(inline.content or [])
+            case "image":
+                return f" {inline.alt or ''} "
+            case "note_ref" if inline.note_id in self._note_numbers:
+                return f"[^{self._note_numbers[inline.note_id]}]"
+            case "line_break":
+                return "\n"
+            case "math":
+                return f"${inline.text}$"
+            case "checkbox":
+                return "[x] " if inline.checked else "[ ] "
+        return inline.text or ""
+
+    def _list(self, items: anydoc.List) -> str:
+        lines = []
+        for number, item in enumerate(items.items, items.start):
+            label = item.marker_label or _label(items.marker, number)
+            # Markdown numbers only with digits, and "(b)" or "4.2" is how people refer to a clause.
+            marker, kept = (label, "") if re.fullmatch(r"-|\d+[.)]", label) else ("-", f"{label} ")
+            if body := self.blocks(item.blocks, "\n"):
+                lines.append(f"{marker} {kept}{indent(body, ' ' * (len(marker) + 1)).lstrip()}")
+        return "\n".join(lines)
+
+    def _table(self, table: anydoc.Table) -> str:
+        grid = table.grid
+        if table.kind == "layout" or all(len(slots) == 1 for slots in grid):  # a frame around ordinary text
+            return self.blocks(block for slots in grid for slot in slots if slot.cell for block in slot.cell.blocks)
+        rows = [row for row in self.rows(table) if any(row)]
+        if self._in_cell:
+            return "; ".join(", ".join(filter(None, row)) for row in rows)
+        return pipe_table(rows) if rows else ""
+
+    def _one_line(self, blocks: Sequence[anydoc.Block]) -> str:
+        outer, self._in_cell = self._in_cell, True
+        text = self.blocks(blocks)
+        self._in_cell = outer
+        return " ".join(text.split())
+
+
+def _label(style: str, number: int) -> str:
+    if style == "bullet":
+        return "-"
+    if style == "decimal" or not 0 < number < 4000:
+        return f"{number}."
+    label = ""
+    if style.endswith("alpha"):
+        label = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)
+    else:
+        for numeral, value in _NUMERALS:
+            count, number = divmod(number, value)
+            label += numeral * count
+    return f"{label.upper() if style.startswith('upper') else label}."
