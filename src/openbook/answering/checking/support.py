@@ -17,8 +17,10 @@ class WordSigns:
     far_share: float
     """Those that are not in the statements near it."""
     has_new_number: bool
-    has_far_number: bool
     has_new_name: bool
+    has_far_number: bool
+    has_far_name: bool
+    """One that the closest statements lack, though the sources may have it elsewhere."""
     flips_negation: bool
 
 
@@ -34,12 +36,22 @@ def word_signs(
         has_new_number=bool(figures - evidence.numbers),
         has_far_number=bool(figures - implied_numbers(premise(closest))),
         has_new_name=bool(identifiers & new),
+        has_far_name=bool(names(claim) - set(stems(premise(closest[:1])))),
         flips_negation=bool(closest) and is_negated(claim) != is_negated(closest[0].text),
     )
 
 
 def support(signs: WordSigns, entailed: float, contradicted: float) -> float:
-    return sigmoid(logit(entailed))
+    """From 0 to 1, where 0.5 and above is supported.
+
+    The weights are rounded from a logistic regression on the sentences of half of RAGTruth's QA groups.
+    """
+    odds = 2.3 + 0.35 * max(-6, min(6, logit(entailed))) - 2 * (signs.new_share + signs.far_share)
+    odds -= 1.6 * (signs.has_new_number + signs.has_new_name) + signs.has_far_number
+    # One changed word barely moves that sum, and models take £405 for £400, so these rule a claim out alone.
+    is_altered = signs.flips_negation or signs.has_far_name or signs.has_far_number
+    is_ruled_out = signs.has_new_number or contradicted > (0.25 if is_altered else 0.96)
+    return sigmoid(min(odds, -0.1) if is_ruled_out else odds)
 
 
 def support_by_words(signs: WordSigns) -> float:
