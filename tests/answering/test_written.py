@@ -126,8 +126,8 @@ def test_passages_are_data(tmp_path):
 
 def test_whole_passages_are_dropped_to_fit_and_the_trace_says_so(openbook, handbook_folder):
     run = openbook("ask", QUESTION, "--kb", handbook_folder, "--show-prompt", "--context-tokens", 450)
-    assert (run.out.count("<passage>"), run.out.count("</passage>")) == (1, 1)
-    assert "Dropped the last 4 of 5 passages" in run.err
+    assert (run.out.count("<passage>"), run.out.count("</passage>")) == (2, 2)
+    assert "Dropped the last 3 of 5 passages" in run.err
 
 
 def test_an_llm_can_be_the_judge_and_an_unreadable_reply_is_no_verdict(assistant):

@@ -10,9 +10,10 @@ from openbook.text.numbers import quantities
 from openbook.text.words import is_negated, key_stems, names, stems
 from openbook.types import Answer, Conflict
 
-_LEAST_MATCH, _FAR_BEHIND = -3.0, 4.0  # in log-odds
+_LEAST_MATCH, _FAR_BEHIND, _JUST_BEHIND = -3.0, 5.0, 1.0  # in log-odds
 _SAME_WORDING, _SAME_SUBJECT = 0.5, 0.15
 _MOST_SIDES = 4
+_GENERAL_WORDS = set(stems("staff employee worker people person company get receive take need allowed entitled long"))
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,12 @@ class _Position:
 
 def disagreeing(question: str, best: Finding, others: Sequence[Finding]) -> list[Finding]:
     """The best finding and those of other documents that differ from it, newest first. Empty if none differs."""
-    asked = set(key_stems(question))
+    asked = set(key_stems(question)) - _GENERAL_WORDS
     sides, addressed = [best], asked & _words_of(best)
     for other in sorted(others, key=lambda finding: -finding.score):
         is_new_document = all(_doc_id(other) != _doc_id(side) for side in sides)
-        is_as_relevant = other.match >= max(_LEAST_MATCH, best.match - _FAR_BEHIND) and addressed <= _words_of(other)
+        behind = _FAR_BEHIND if addressed <= _words_of(other) else _JUST_BEHIND  # "sick leave" is not "annual leave"
+        is_as_relevant = other.match >= max(_LEAST_MATCH, best.match - behind)
         if is_new_document and is_as_relevant and all(_differ(question, other, side) for side in sides):
             sides.append(other)
     if years := re.findall(r"\b(?:19|20)\d\d\b", question):  # a question about one year has chosen its version

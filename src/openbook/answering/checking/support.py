@@ -16,6 +16,8 @@ class WordSigns:
     """Of the claim's words, those that are in no source."""
     far_share: float
     """Those that are not in the statements near it."""
+    scattered_share: float
+    """Those that are not in the one closest statement."""
     has_new_number: bool
     has_new_name: bool
     has_far_number: bool
@@ -33,6 +35,7 @@ def word_signs(
     return WordSigns(
         new_share=len(new) / max(1, len(wanted)),
         far_share=len(wanted - set(stems(nearby)) - asked) / max(1, len(wanted)),
+        scattered_share=len(wanted - set(stems(premise(closest[:1]))) - asked) / max(1, len(wanted)),
         has_new_number=bool(figures - evidence.numbers),
         has_far_number=bool(figures - implied_numbers(premise(closest))),
         has_new_name=bool(identifiers & new),
@@ -50,7 +53,8 @@ def support(signs: WordSigns, entailed: float, contradicted: float) -> float:
     odds -= 1.6 * (signs.has_new_number + signs.has_new_name) + signs.has_far_number
     # One changed word barely moves that sum, and models take £405 for £400, so these rule a claim out alone.
     is_altered = signs.flips_negation or signs.has_far_name or signs.has_far_number
-    is_ruled_out = signs.has_new_number or contradicted > (0.25 if is_altered else 0.96)
+    is_patchwork = entailed < 0.15 and signs.scattered_share >= 0.5  # the sources' words, put together anew
+    is_ruled_out = signs.has_new_number or is_patchwork or contradicted > (0.25 if is_altered else 0.96)
     return sigmoid(min(odds, -0.1) if is_ruled_out else odds)
 
 
