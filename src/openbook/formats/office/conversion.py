@@ -6,15 +6,19 @@ from collections.abc import Mapping
 import anydoc
 
 from openbook.errors import ReadError, UnsupportedFileError
-from openbook.formats.office.limits import damaged
-from openbook.formats.office.opening import OfficeFile, locked_for_good
+from openbook.formats.office.opening import OfficeFile
 from openbook.formats.office.package import Package
+from openbook.formats.office.refusals import damaged, locked_for_good
 
 _MEDIA = re.compile(
     r"(?:^|/)(?:media|embeddings|fonts|pictures)/.*(?<!html)(?<!\.xml)(?<!\.htm)(?<!\.rels)$"
     r"|\.(?:png|jpe?g|gif|bmp|tiff?|mp[34])$",
     re.IGNORECASE,
 )
+_CHART = re.compile(r"/charts/chart[^/]*\.xml$")
+_EMBEDDING = re.compile(r"(?:/embeddings/|^(?=Object \d))([^/]+)")
+_LEGACY_EMBEDDING = re.compile(rb"\\objemb| EMBED \w+\.\w| \0E\0M\0B\0E\0D\0 \0\w")
+_EMBEDDED = "The files embedded in it{} were not read. Save them beside it."
 # These limits are built into anydoc.
 _MOST_PART_BYTES = 128 * 2**20
 _MOST_BYTES = 512 * 2**20
@@ -44,6 +48,16 @@ def check_size(package: Package | None) -> None:
     sizes = [entry.file_size for entry in package.entries if not _MEDIA.search(entry.filename)] if package else []
     if max(sizes, default=0) > _MOST_PART_BYTES or sum(sizes) > _MOST_BYTES:
         raise _past_fixed_limit("unpacked size")
+
+
+def embedded_file_warnings(file: OfficeFile) -> list[str]:
+    """A chart's workbook is not counted, since the chart's own copy of the data is read."""
+    if not (package := file.package):
+        return [_EMBEDDED.format("")] if _LEGACY_EMBEDDING.search(file.data) else []
+    names = [entry.filename for entry in package.entries]
+    of_charts = {link.part for name in names if _CHART.search(name) for link in package.links(name).values()}
+    embedded = {found[1] for name in names if name not in of_charts and (found := _EMBEDDING.search(name))}
+    return [_EMBEDDED.format(f" ({', '.join(sorted(embedded))})")] if embedded else []
 
 
 def _past_fixed_limit(limit: str) -> ReadError:

@@ -8,7 +8,7 @@ from itertools import islice
 
 from openbook.formats.content import Content
 from openbook.formats.encoding import decode
-from openbook.formats.office.limits import CellBudget
+from openbook.formats.office.refusals import CellBudget
 from openbook.formats.office.sheets.layout import markdown_of
 from openbook.formats.office.sheets.sheet import Sheet
 from openbook.formats.options import ReadOptions

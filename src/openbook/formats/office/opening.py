@@ -7,12 +7,13 @@ import anydoc
 import olefile
 
 from openbook.errors import ReadError, UnsupportedFileError
-from openbook.formats.office.limits import check_unpacked, damaged
+from openbook.formats import limits
 from openbook.formats.office.package import Package
+from openbook.formats.office.refusals import damaged, locked_for_good
 from openbook.formats.options import ReadOptions
 
-ZIP_START = b"PK"
-OLE_START = b"\xd0\xcf\x11\xe0"
+_ZIP_START = b"PK"
+_OLE_START = b"\xd0\xcf\x11\xe0"
 
 _BY_STREAM: dict[str, anydoc.Format] = {
     "WordDocument": "doc",
@@ -38,22 +39,24 @@ class OfficeFile:
     options: ReadOptions
     package: Package | None = None
 
+    @property
+    def zip(self) -> Package:
+        """The package of a file whose format always has one."""
+        assert self.package
+        return self.package
+
 
 def open_file(data: bytes, options: ReadOptions) -> OfficeFile:
-    if data.startswith(OLE_START):
+    if data.startswith(_OLE_START):
         data = _unlocked(data, options.password)
-    if data.startswith(OLE_START):
+    if data.startswith(_OLE_START):
         return OfficeFile(_legacy_format(data), data, options)
-    if data.startswith(ZIP_START):
+    if data.startswith(_ZIP_START):
         package = Package(data, options)
         return OfficeFile(_package_format(package, data), data, options, package)
     if (start := data.find(b"{\\rtf", 0, 64)) >= 0:
         return OfficeFile("rtf", data[start:], options)
     raise damaged("it does not start as an office file does")
-
-
-def locked_for_good() -> ReadError:
-    return ReadError("is locked with a password or DRM that Openbook cannot remove. Save a copy that is not locked.")
 
 
 def _ole(data: bytes) -> olefile.OleFileIO:
@@ -78,15 +81,23 @@ def _package_format(package: Package, data: bytes) -> anydoc.Format:
         raise UnsupportedFileError("is an archive with a password. Unpack it, and index the files in it.")
     format = None
     if any(part in package for part in ("mimetype", "[Content_Types].xml", "content.xml", "META-INF/container.xml")):
-        check_unpacked(package.unpacked_size, package.options)
+        limits.check(package.unpacked_size / limits.MEGABYTE, "max_unpacked_mb", package.options)
         media_type = package.read("mimetype", 200) if "mimetype" in package else b""
         stated = next((format for name, format in _BY_MEDIA_TYPE.items() if name in media_type), None)
         format = stated or _BY_FOLDER.get(package.main_part.partition("/")[0]) or anydoc.format_from_bytes(data)
     if format is None:
         raise UnsupportedFileError("is an archive, not a document. Unpack it, and index the files in it.")
-    if any(True for _ in package.find("META-INF/manifest.xml", "encryption-data")):
+    if _is_encrypted(package):
         raise locked_for_good()
     return format
+
+
+def _is_encrypted(package: Package) -> bool:
+    # Many books scramble only their fonts.
+    locked_in_epub = (part.get("URI", "") for part in package.find("META-INF/encryption.xml", "CipherReference"))
+    return any(part.lower().endswith(("html", "htm")) for part in locked_in_epub) or any(
+        True for _ in package.find("META-INF/manifest.xml", "encryption-data")
+    )
 
 
 def _unlocked(data: bytes, password: str | None) -> bytes:

@@ -11,7 +11,8 @@ from urllib.parse import unquote
 from xml.etree.ElementTree import Element, ParseError, iterparse
 
 from openbook.errors import ReadError
-from openbook.formats.office.limits import check_depth, damaged
+from openbook.formats import limits
+from openbook.formats.office.refusals import damaged
 from openbook.formats.options import ReadOptions
 
 _MOST_NODES = 1_000_000  # held at once; the widest row that Excel writes has 50,000
@@ -55,7 +56,7 @@ class Package:
                     parents.append(element)
                     held += 1
                     if len(parents) > self.options.max_nesting or held > _MOST_NODES:
-                        check_depth(len(parents), self.options)
+                        limits.check(len(parents), "max_nesting", self.options)
                         raise ReadError(f"has an element in {part} with too much in it to read. Split the file.")
                     if wanted is None and (name := local(element.tag)) in names:
                         wanted = element
@@ -63,7 +64,7 @@ class Package:
                         yield name, element
                     continue
                 parents.pop()
-                if element is wanted:
+                if wanted is not None and element is wanted:
                     yield local(element.tag), element
                     wanted = None
                 if wanted is None and parents:
@@ -129,6 +130,14 @@ def run_text(element: Element) -> str:
         if local(node.tag) in ("t", "tab", "ptab", "br", "p")
     )
     return " ".join("".join(pieces).split())
+
+
+def odf_text(element: Element) -> str:
+    """The text of an OpenDocument element, on one line."""
+    for node in element.iter():
+        if local(node.tag) in ("p", "h", "s", "tab", "line-break"):
+            node.text = f" {node.text or ''}"
+    return " ".join("".join(element.itertext()).split())
 
 
 @contextmanager

@@ -9,7 +9,6 @@ import olefile
 from openbook.errors import ReadError
 from openbook.formats.office.opening import OfficeFile
 from openbook.formats.office.package import Package, attributes
-from openbook.types import Metadata
 
 _PLACEHOLDER = re.compile(
     r"(microsoft )?(word |powerpoint |excel )?"
@@ -19,6 +18,7 @@ _PLACEHOLDER = re.compile(
 )
 _RTF_TITLE = re.compile(rb"\{\\title ([^{}]{1,2000})\}")
 _RTF_CODE_PAGE = re.compile(rb"\\ansicpg(\d+)")
+_CODECS = {1200: "utf-16-le", 10000: "mac-roman"}
 _ISO_DATE = re.compile(r"[12]\d{3}(-\d\d){0,2}")
 
 
@@ -34,14 +34,14 @@ def stored_title(file: OfficeFile) -> str:
     return "" if _PLACEHOLDER.fullmatch(title) else title
 
 
-def publication_date(file: OfficeFile) -> Metadata:
+def publication_date(file: OfficeFile) -> str | None:
     """Only EPUB has a field for it. The other formats record when they were saved, which says little."""
     if file.package and file.format == "epub":
         for date in file.package.find(_epub_manifest(file.package), "date"):
             found = _ISO_DATE.match((date.text or "").strip())
             if found and "publication" in attributes(date).get("event", "publication"):
-                return {"date": found[0]}
-    return {}
+                return found[0]
+    return None
 
 
 def _epub_manifest(package: Package) -> str:
@@ -58,7 +58,7 @@ def _legacy_title(data: bytes) -> str:
     summary = file.getproperties("\x05SummaryInformation")
     code_page, title = summary.get(1, 1252), summary.get(2)
     if isinstance(title, bytes):
-        return title.decode(f"cp{code_page & 0xFFFF}").rstrip("\0")
+        return title.decode(_CODECS.get(code_page, f"cp{code_page & 0xFFFF}")).rstrip("\0")
     return title if isinstance(title, str) else ""
 
 

@@ -8,10 +8,10 @@ from itertools import accumulate, count
 
 import anydoc
 
+from openbook.formats import limits
 from openbook.formats.content import Content
 from openbook.formats.markup import opening_heading
-from openbook.formats.office.conversion import check_size, convert
-from openbook.formats.office.limits import past_limit
+from openbook.formats.office.conversion import check_size, convert, embedded_file_warnings
 from openbook.formats.office.opening import OfficeFile, open_file
 from openbook.formats.office.package import Package, relationship_id
 from openbook.formats.office.properties import stored_title
@@ -48,7 +48,9 @@ def content_of(file: OfficeFile) -> Content:
     numbers = range(1, total + 1)
     slides = [writer.blocks(found.get(number, [])) for number in numbers]
 
-    warnings = []
+    warnings = embedded_file_warnings(file)
+    if any("/comments/" in entry.filename for entry in file.package.entries):
+        warnings.append("Reviewers' comments were left out.")
     if lost := [str(number) for number in numbers if number not in found]:
         warnings.append(f"These slides are damaged, and were not read: {', '.join(lost)}. Save the file again.")
     if blank := [str(number) for number in numbers if number in found and not slides[number - 1]]:
@@ -71,7 +73,7 @@ def _mark_pptx(package: Package) -> tuple[int, dict[str, bytes]]:
     links = package.links(main)
     # Sections list their slides too, but with no relationship.
     slides = [id for slide in package.find(main, "sldId") if (id := relationship_id(slide))]
-    _check_count(len(slides), package.options)
+    limits.check(len(slides), "max_pages", package.options)
     edited = {}
     for number, id in enumerate(slides, 1):
         if id in links and (part := links[id].part) in package and part not in edited:
@@ -83,15 +85,10 @@ def _mark_pptx(package: Package) -> tuple[int, dict[str, bytes]]:
 def _mark_odp(package: Package) -> tuple[int, dict[str, bytes]]:
     content = package.read("content.xml")
     total = sum(1 for _ in _DRAW_PAGE.finditer(content))
-    _check_count(total, package.options)
+    limits.check(total, "max_pages", package.options)
     numbers = count(1)
     marked = _DRAW_PAGE.sub(lambda page: _MARK_PAGE.format(f"{_MARK}{next(numbers)}").encode() + page[0], content)
     return total, {"content.xml": marked}
-
-
-def _check_count(slides: int, options: ReadOptions) -> None:
-    if slides > options.max_pages:
-        raise past_limit(f"has {slides:,} slides", "max_pages", options)
 
 
 def _split(blocks: list[anydoc.Block]) -> dict[int, list[anydoc.Block]]:

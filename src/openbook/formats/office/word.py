@@ -1,12 +1,26 @@
 """Reads DOCX, DOC, ODT, RTF and EPUB."""
 
+import re
+from collections.abc import Callable
+
 from openbook.formats.content import Content
-from openbook.formats.markup import first_heading
-from openbook.formats.office.conversion import check_size, convert
+from openbook.formats.markup import escaped, first_heading
+from openbook.formats.office.conversion import check_size, convert, embedded_file_warnings
 from openbook.formats.office.opening import OfficeFile, open_file
 from openbook.formats.office.properties import publication_date, stored_title
+from openbook.formats.office.wordfiles import doc, docx, odt, rtf
+from openbook.formats.office.wordfiles.prepared import Prepared
 from openbook.formats.office.writer import Writer
 from openbook.formats.options import ReadOptions
+from openbook.text.dates import stated_date
+
+_PREPARERS: dict[str, Callable[[OfficeFile], Prepared]] = {
+    "docx": docx.prepare,
+    "doc": doc.prepare,
+    "odt": odt.prepare,
+    "rtf": rtf.prepare,
+}
+_PAGE_NUMBER = re.compile(r"\W*+(page\W*+)?\d*+(\W*+(of)?\W*+\d*+)?\W*+", re.IGNORECASE)
 
 
 def parse(data: bytes, options: ReadOptions) -> Content:
@@ -15,7 +29,17 @@ def parse(data: bytes, options: ReadOptions) -> Content:
 
 def content_of(file: OfficeFile) -> Content:
     check_size(file.package)
-    document = convert(file)
+    prepared = _PREPARERS.get(file.format, Prepared)(file)
+    document = convert(prepared.file, prepared.edited_parts)
     writer = Writer(document, file.options)
-    text = "\n\n".join(filter(None, (writer.blocks(document.blocks), writer.notes())))
-    return Content(text, stored_title(file) or first_heading(text), publication_date(file))
+    body = writer.blocks(document.blocks)
+    # Headers and footers come once, at the end: they often hold a document's number, owner or date.
+    margins = [line for line in dict.fromkeys(prepared.margins) if not _PAGE_NUMBER.fullmatch(line)]
+    parts = (body, *map(escaped, prepared.text_boxes), writer.notes(), *map(escaped, margins))
+
+    warnings = prepared.warnings + embedded_file_warnings(file)
+    if prepared.has_comments:
+        warnings.append("Reviewers' comments were left out.")
+    date = publication_date(file) or stated_date(body) or stated_date("\n".join(margins))
+    title = prepared.title or stored_title(file) or first_heading(body)
+    return Content("\n\n".join(filter(None, parts)), title, {"date": date} if date else {}, warnings=warnings)

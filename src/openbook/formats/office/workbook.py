@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from openbook.formats.content import Content
-from openbook.formats.office.limits import CellBudget
+from openbook.formats.office.conversion import embedded_file_warnings
 from openbook.formats.office.opening import OfficeFile, open_file
 from openbook.formats.office.properties import stored_title
+from openbook.formats.office.refusals import CellBudget
 from openbook.formats.office.sheets import ods, xls, xlsb, xlsx
 from openbook.formats.office.sheets.layout import markdown_of
 from openbook.formats.office.sheets.sheet import Sheet
@@ -17,7 +18,7 @@ def parse(data: bytes, options: ReadOptions) -> Content:
 
 
 def content_of(file: OfficeFile) -> Content:
-    sections, warnings = [], []
+    sections, warnings = [], embedded_file_warnings(file)
     for sheet in _sheets(file, CellBudget(file.options)):
         if text := markdown_of(sheet):
             sections.append(f"## {' '.join(sheet.name.split())}{' (hidden)' if sheet.hidden else ''}\n\n{text}")

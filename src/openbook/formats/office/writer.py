@@ -7,15 +7,17 @@ from textwrap import indent
 
 import anydoc
 
+from openbook.formats import limits
 from openbook.formats.markup import escaped, fenced, pipe_table
-from openbook.formats.office.limits import CellBudget, check_depth
+from openbook.formats.office.refusals import CellBudget
 from openbook.formats.options import ReadOptions
 
 _UNSEEN = re.compile("[\xad\u200b\u2060\ufeff]")
 _SPACES = re.compile(r"[^\S\n]+")
-_NUMERALS = list(
-    zip("m cm d cd c xc l xl x ix v iv i".split(), (1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1), strict=True)  # noqa: SIM905
-)
+_NUMERALS = {
+    **{"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90},
+    **{"l": 50, "xl": 40, "x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1},
+}
 
 
 class Writer:
@@ -29,14 +31,14 @@ class Writer:
 
     def blocks(self, blocks: Iterable[anydoc.Block], separator: str = "\n\n") -> str:
         self._depth += 1
-        check_depth(self._depth, self._options)
+        limits.check(self._depth, "max_nesting", self._options)
         text = separator.join(filter(None, map(self._block, blocks)))
         self._depth -= 1
         return text
 
     def notes(self) -> str:
         """Footnotes and endnotes."""
-        bodies = ((self._note_numbers[note.id], self._one_line(note.blocks)) for note in self._notes)
+        bodies = ((self._note_numbers[note.id], self.one_line(note.blocks)) for note in self._notes)
         return "\n\n".join(f"[^{number}]: {body}" for number, body in bodies if body)
 
     def rows(self, table: anydoc.Table) -> list[list[str]]:
@@ -46,12 +48,18 @@ class Writer:
             row = []
             for column, slot in enumerate(slots):
                 if cell := slot.cell:
-                    row.append(self._one_line(cell.blocks))
+                    row.append(self.one_line(cell.blocks))
                 else:
                     row.append(rows[slot.origin_row or 0][column] if slot.origin_col == column else "")
             self._budget.spend(len(row), sum(map(len, row)))
             rows.append(row)
         return rows
+
+    def one_line(self, blocks: Sequence[anydoc.Block]) -> str:
+        outer, self._in_cell = self._in_cell, True
+        text = self.blocks(blocks)
+        self._in_cell = outer
+        return " ".join(text.split())
 
     def _block(self, block: anydoc.Block) -> str:
         if table := block.table:
@@ -111,12 +119,6 @@ class Writer:
             return "; ".join(", ".join(filter(None, row)) for row in rows)
         return pipe_table(rows) if rows else ""
 
-    def _one_line(self, blocks: Sequence[anydoc.Block]) -> str:
-        outer, self._in_cell = self._in_cell, True
-        text = self.blocks(blocks)
-        self._in_cell = outer
-        return " ".join(text.split())
-
 
 def _label(style: str, number: int) -> str:
     if style == "bullet":
@@ -127,7 +129,7 @@ def _label(style: str, number: int) -> str:
     if style.endswith("alpha"):
         label = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)
     else:
-        for numeral, value in _NUMERALS:
+        for numeral, value in _NUMERALS.items():
             count, number = divmod(number, value)
             label += numeral * count
     return f"{label.upper() if style.startswith('upper') else label}."

@@ -15,10 +15,11 @@ _LOOKAHEAD = 30  # rows
 def markdown_of(sheet: Sheet) -> str:
     numbers = sorted(sheet.rows)
     spans = {(merge.rows.start, merge.columns.start): merge.columns for merge in sheet.merges if len(merge.columns) > 1}
+    spanning_rows = {row for row, _ in spans}
     _repeat_merged_down(sheet, numbers)
     blocks = []
     for section in _sections(sheet, numbers):
-        start = _header_place(sheet, section)
+        start = _header_place(sheet, section, spanning_rows)
         blocks += [_prose(sheet.rows[number]) for number in section[:start]]
         if body := section[start:]:
             blocks.append(_table(sheet, body, spans))
@@ -61,7 +62,7 @@ def _starts_table(before: list[Row], after: list[Row]) -> bool:
     return _is_labels(header) and (labels_over_values or (len(after[0]) == 1 and len(header) != len(last)))
 
 
-def _header_place(sheet: Sheet, section: list[int]) -> int:
+def _header_place(sheet: Sheet, section: list[int], spanning_rows: set[int]) -> int:
     """How many rows of titles and remarks come before the header. All of them, if there is no table."""
     rows = [sheet.rows[number] for number in section[: 2 * _LOOKAHEAD]]
     widths = [len(row) for row in rows if len(row) > 1]
@@ -69,13 +70,12 @@ def _header_place(sheet: Sheet, section: list[int]) -> int:
         return next((place for place, number in enumerate(section) if len(sheet.rows[number]) > 1), len(section))
     usual = median_high(widths)
     first = next(place for place, row in enumerate(rows) if len(row) > 1)
-    group_labels = {merge.rows.start for merge in sheet.merges if len(merge.columns) > 1}.intersection(section[:60])
     for place in range(first, min(len(rows) - 1, _LOOKAHEAD)):
         row, below = rows[place], rows[place + 1]
         set_apart = section[place + 1] > section[place] + 1
         if len(row) == 1:
             continue
-        if section[place] in group_labels and not set_apart and _is_labels(row) and len(below) > len(row):
+        if section[place] in spanning_rows and not set_apart and _is_labels(below) and len(below) > len(row):
             return place
         is_field = any(text.endswith(":") for text in row.values()) or (len(row) == 2 and not _is_labels(row))
         wider_header = any(len(later) > len(row) and _is_labels(later) for later in rows[place + 1 : place + 10])
@@ -97,7 +97,7 @@ def _table(sheet: Sheet, numbers: list[int], spans: dict[tuple[int, int], range]
 
 
 def _joined_header(upper: Row, lower: Row, groups: dict[int, range], columns: list[int]) -> Row:
-    """ "2025" merged over "Plan" and "Actual" gives "2025 Plan" and "2025 Actual"."""
+    """Turns "2025" merged over "Plan" and "Actual" into "2025 Plan" and "2025 Actual"."""
     above = dict(upper)
     for first, span in groups.items():
         covered = columns[bisect_left(columns, span.start) : bisect_left(columns, span.stop)]

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from openbook.formats.office.limits import CellBudget
-from openbook.formats.office.package import Package, attributes, local
+from openbook.formats.office.package import Package, attributes, local, odf_text
+from openbook.formats.office.refusals import CellBudget
 from openbook.formats.office.sheets.sheet import Merge, Sheet
 
-_BREAKS = ("p", "h", "s", "tab", "line-break")
 _STORED_VALUES = ("string-value", "value", "date-value", "time-value", "boolean-value")
 
 
@@ -26,7 +25,7 @@ def sheets(package: Package, budget: CellBudget) -> Iterator[Sheet]:
             hidden = properties.get("style-name", "") in hidden_styles
             sheet, number = Sheet(properties.get("name", "Sheet"), budget, hidden), 0
         elif sheet and name == "shapes":
-            sheet.notes += filter(None, (" ".join(_text(shape).split()) for shape in element))
+            sheet.notes += filter(None, map(odf_text, element))
         elif sheet:
             repeats = _count(properties, "number-rows-repeated")
             _read_row(element, sheet, number, repeats, CellBudget(package.options))
@@ -37,12 +36,12 @@ def sheets(package: Package, budget: CellBudget) -> Iterator[Sheet]:
 
 def _read_row(row: Element, sheet: Sheet, number: int, repeats: int, row_budget: CellBudget) -> None:
     cells: list[tuple[int, str]] = []
-    comments = []
+    comments: list[tuple[int, Element]] = []
     column = 0
     for cell in row:
         properties = attributes(cell)
         width = _count(properties, "number-columns-repeated")
-        shown = "".join(_text(child) for child in cell if local(child.tag) != "annotation").strip()
+        shown = " ".join(odf_text(child) for child in cell if local(child.tag) != "annotation").strip()
         if text := shown or next((properties[name] for name in _STORED_VALUES if name in properties), ""):
             row_budget.spend(width * repeats, width * repeats * len(text))  # before the repeats are made
             cells += ((copy, text) for copy in range(column, column + width))
@@ -53,15 +52,8 @@ def _read_row(row: Element, sheet: Sheet, number: int, repeats: int, row_budget:
         column += width
     sheet.add_row(number, cells, repeats)
     for column, comment in comments:
-        sheet.add_comment(number, column, "".join(_text(child) for child in comment if local(child.tag) == "p"))
+        sheet.add_comment(number, column, " ".join(odf_text(child) for child in comment if local(child.tag) == "p"))
 
 
 def _count(properties: dict[str, str], name: str) -> int:
     return max(int(properties.get(name, 1)), 1)
-
-
-def _text(element: Element) -> str:
-    for node in element.iter():
-        if local(node.tag) in _BREAKS:
-            node.text = f" {node.text or ''}"
-    return "".join(element.itertext())

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from openbook.formats.office.limits import CellBudget
+from openbook.formats.office.refusals import CellBudget
 
 Row = dict[int, str]
 

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 import xlrd
 
-from openbook.formats.office.limits import CellBudget, damaged
-from openbook.formats.office.opening import locked_for_good
+from openbook.formats.office.refusals import CellBudget, damaged, locked_for_good
 from openbook.formats.office.sheets.numbers import BUILT_IN, shown
 from openbook.formats.office.sheets.sheet import Merge, Sheet
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from xml.etree.ElementTree import Element
 
-from openbook.formats.office.limits import CellBudget
 from openbook.formats.office.package import Package, local, relationship_id, run_text
+from openbook.formats.office.refusals import CellBudget
 from openbook.formats.office.sheets.numbers import BUILT_IN, shown
 from openbook.formats.office.sheets.sheet import Merge, Sheet
 

@@ -1,0 +1,1 @@
+"""Makes up for what anydoc drops or wrongly keeps. Each format has a module with `prepare(file) -> Prepared`."""

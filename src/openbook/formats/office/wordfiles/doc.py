@@ -1,0 +1,125 @@
+"""anydoc keeps a DOC file's tracked deletions, and drops its text boxes, headers and footers.
+
+Offsets and structures are those of [MS-DOC], the Word binary file format.
+"""
+
+import io
+import re
+import struct
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+import olefile
+
+from openbook.errors import UnsupportedFileError
+from openbook.formats.office.opening import OfficeFile
+from openbook.formats.office.refusals import damaged
+from openbook.formats.office.wordfiles.prepared import Prepared
+
+_STORIES = ("body", "footnotes", "margins", "macros", "comments", "endnotes", "text boxes", "margin text boxes")
+_FLAGS, _STORY_LENGTHS, _FORMATTING_PAGES, _PIECE_TABLE = 0x0A, 0x4C, 0xFA, 0x1A2
+_WORD_97 = b"\xec\xa5"
+_PAGE_BYTES = 512
+_DELETED = 0x0800  # sprmCFRMarkDel
+_OPERAND_BYTES = (1, 1, 2, 4, 2, 2, 0, 3)  # by a property's top three bits; 0 if the operand gives its own length
+_OPTIONAL_HYPHEN = 0x1F
+_FIELD_CODE = re.compile("\x13[^\x13\x14\x15]*[\x14\x15]")
+
+
+class _Piece(NamedTuple):
+    """A stretch of the text, by its place in the stream."""
+
+    start: int
+    stop: int
+    character_bytes: int
+
+
+def prepare(file: OfficeFile) -> Prepared:
+    copy = io.BytesIO(file.data)
+    ole = olefile.OleFileIO(copy)
+    stream = bytearray(ole.openstream("WordDocument").read())
+    if not stream.startswith(_WORD_97):
+        raise UnsupportedFileError("is from Word 95 or earlier, which Openbook does not read. Save it as DOCX.")
+    try:
+        table = ole.openstream("1Table" if stream[_FLAGS + 1] & 2 else "0Table").read()
+        pieces = _pieces(stream, table)
+        if deletions := list(_deletions(stream, table)):
+            _blank_out(stream, deletions, pieces)
+            ole.write_stream("WordDocument", bytes(stream))
+        stories = _stories(stream, pieces)
+    except (OSError, IndexError, struct.error) as error:
+        raise damaged(error) from error
+    return Prepared(
+        replace(file, data=copy.getvalue()),
+        text_boxes=stories["text boxes"],
+        margins=stories["margins"] + stories["margin text boxes"],
+        has_comments=bool(stories["comments"]),
+    )
+
+
+def _pieces(stream: bytearray, table: bytes) -> list[_Piece]:
+    place, length = struct.unpack_from("<II", stream, _PIECE_TABLE)
+    if not length:
+        return []
+    while table[place] == 1:  # formatting that comes before the pieces
+        place += 3 + struct.unpack_from("<H", table, place + 1)[0]
+    count = (struct.unpack_from("<I", table, place + 1)[0] - 4) // 12
+    bounds = struct.unpack_from(f"<{count + 1}I", table, place + 5)
+    pieces = []
+    for number, (first, last) in enumerate(pairwise(bounds)):
+        (offset,) = struct.unpack_from("<I", table, place + 5 + 4 * len(bounds) + 8 * number + 2)
+        start, width = ((offset & 0x3FFFFFFF) // 2, 1) if offset & 0x40000000 else (offset, 2)
+        pieces.append(_Piece(start, start + max(last - first, 0) * width, width))
+    if sum(piece.stop - piece.start for piece in pieces) > 2 * len(stream):
+        raise damaged("it claims more text than it has room for")
+    return pieces
+
+
+def _deletions(stream: bytearray, table: bytes) -> Iterator[tuple[int, int]]:
+    place, length = struct.unpack_from("<II", stream, _FORMATTING_PAGES)
+    count = max(length - 4, 0) // 8
+    for number in set(struct.unpack_from(f"<{count}I", table, place + 4 * (count + 1)) if count else ()):
+        start = (number & 0x3FFFFF) * _PAGE_BYTES
+        page = stream[start : start + _PAGE_BYTES]
+        bounds = struct.unpack_from(f"<{page[-1] + 1}I", page)
+        for run, half_offset in zip(pairwise(bounds), page[4 * len(bounds) :], strict=False):
+            if (offset := 2 * half_offset) and _marks_deletion(page[offset + 1 : offset + 1 + page[offset]]):
+                yield run
+
+
+def _marks_deletion(properties: bytearray) -> bool:
+    place = 0
+    while place + 2 < len(properties):
+        code, operand = struct.unpack_from("<HB", properties, place)
+        if code == _DELETED:
+            return operand in (1, 0x81)
+        place += 2 + (_OPERAND_BYTES[code >> 13] or 1 + operand)
+    return False
+
+
+def _blank_out(stream: bytearray, deletions: list[tuple[int, int]], pieces: list[_Piece]) -> None:
+    """Deleted letters become optional hyphens, which show as nothing. The marks that give structure stay."""
+    is_deleted = bytearray(len(stream))
+    for start, stop in deletions:
+        is_deleted[start:stop] = b"\1" * len(is_deleted[start:stop])
+    for start, stop, width in pieces:
+        for place in range(start, min(stop, len(stream) - width + 1), width):
+            if is_deleted[place] and int.from_bytes(stream[place : place + width], "little") >= ord(" "):
+                stream[place : place + width] = _OPTIONAL_HYPHEN.to_bytes(width, "little")
+
+
+def _stories(stream: bytearray, pieces: list[_Piece]) -> dict[str, list[str]]:
+    """The paragraphs of each story but the body. Stories follow one another, and are measured in UTF-16 units."""
+    units = b"".join(
+        stream[start:stop] if width == 2 else stream[start:stop].decode("cp1252", "replace").encode("utf-16-le")
+        for start, stop, width in pieces
+    )
+    ends = accumulate(struct.unpack_from(f"<{len(_STORIES)}I", stream, _STORY_LENGTHS))
+    stories = {}
+    for name, (start, stop) in zip(_STORIES[1:], pairwise(ends), strict=True):
+        text = _FIELD_CODE.sub("", units[2 * start : 2 * stop].decode("utf-16-le", "replace"))
+        text = re.sub("[\0-\x06\x08\x0e-\x1f]", "", text.replace("\x1e", "-").replace("\x07", " "))
+        stories[name] = [line for paragraph in text.split("\r") if (line := " ".join(paragraph.split()))]
+    return stories
