@@ -45,6 +45,11 @@ def test_each_section_is_a_chunk_with_its_heading_path():
     ]
 
 
+def test_plain_text_is_cut_at_lines_that_stand_for_headings():
+    text = "Code of conduct\n\nBe kind.\n\nGifts\n\n" + "Declare them. " * 5 + "\n\nThank you"
+    assert [chunk.heading for chunk in chunks_of(text)] == ["Code of conduct", "Code of conduct > Gifts"]
+
+
 def test_prose_is_cut_between_sentences_with_overlap():
     sentences = [f"Dr. Smith wrote rule {n}, e.g. for visitors." for n in range(30)]
     first, second, *_ = texts_of(" ".join(sentences), tokens=64, overlap=16)

@@ -1,8 +1,10 @@
 """Cuts a document at headings, paragraphs and sentences into chunks that fit the embedder's window."""
 
 import hashlib
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass
+from itertools import pairwise
 from pathlib import PurePosixPath
 
 from openbook.protocols import Embedder
@@ -15,6 +17,8 @@ from openbook.types import Document
 
 _CHARS_PER_TOKEN = 12  # a tokenizer may take any run of letters or spaces as one token, so length has its own bound
 _LONGEST_SHOWN_LIST = 6000
+_PLAIN_HEADING = re.compile(r"[A-ZÀ-Þ][^\n.:;,|=]{1,58}[^\W\d_]")
+_REAL_BLOCK = 60
 _FULL_ENOUGH = 0.7
 
 
@@ -41,7 +45,7 @@ def _sections(text: str) -> Iterator[tuple[str, list[Block]]]:
     """Each heading path with its blocks. A heading with no text of its own goes with the next section."""
     path: list[Block] = []
     blocks: list[Block] = []
-    for block in outline(text):
+    for block in _with_plain_headings(text, list(outline(text))):
         if block.kind == "heading":
             if blocks and blocks[-1].kind != "heading":
                 yield " > ".join(heading.label for heading in path), blocks
@@ -50,6 +54,27 @@ def _sections(text: str) -> Iterator[tuple[str, list[Block]]]:
         blocks.append(block)
     if blocks:
         yield " > ".join(heading.label for heading in path), blocks
+
+
+def _with_plain_headings(text: str, blocks: list[Block]) -> list[Block]:
+    """In a text with no headings, short unpunctuated lines stand for them, if nearly all have a real block below.
+
+    Where many don't, they are the menus of a scraped page or the like.
+    """
+    short = [
+        (block, following.end - following.start >= _REAL_BLOCK)
+        for block, following in pairwise(blocks)
+        if block.kind == "paragraph" and _PLAIN_HEADING.fullmatch(text, block.start, block.end)
+    ]
+    titles = [block for block, has_content in short if has_content or block is blocks[0]]
+    if len(titles) >= max(2, 0.8 * len(short)) and all(block.kind != "heading" for block in blocks):
+        for block in titles:
+            block.kind, block.level, block.label = (
+                "heading",
+                1 if block is blocks[0] else 2,
+                text[block.start : block.end],
+            )
+    return blocks
 
 
 class _Cutter:
