@@ -23,11 +23,11 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 def checked_question(question: object) -> str:
     if not isinstance(question, str):
         raise InputError(f"The question must be a string, not {type(question).__name__}.")
-    if not question.strip():
+    if not _UNSTORABLE.sub("", question).strip():
         raise InputError("The question is empty. Type what you want to know.")
     if len(question) > MAX_QUESTION_CHARS:
         raise InputError(f"The question has {len(question):,} characters. Shorten it to {MAX_QUESTION_CHARS:,}.")
-    return _UNSTORABLE.sub(" ", question).strip()
+    return unicodedata.normalize("NFC", _UNSTORABLE.sub(" ", question)).strip()
 
 
 def checked_history(history: object) -> list[Message]:

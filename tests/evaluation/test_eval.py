@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+import unicodedata
 
 import pytest
 
@@ -68,6 +69,7 @@ def test_a_baseline_lists_what_got_worse(run_eval, tmp_path):
     [
         SHEET.encode("utf-8-sig"),
         SHEET.encode("utf-16"),
+        f"```csv\n{unicodedata.normalize('NFD', SHEET)}```\n".encode(),
         SHEET.replace("\n", "\r\n").replace("false", "FALSE").encode("cp1252"),
         "Test questions;;\n;;\n Question ;ANSWER;Answerable\n\nHow long, at most, is probation?;six months\n;;\n"
         "Who is the café's chef?;;no".encode(),

@@ -4,6 +4,7 @@ import csv
 import gzip
 import hashlib
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -17,6 +18,7 @@ from openbook.wiring import decode_text
 
 Rows: TypeAlias = Iterable[tuple[int, Any]]
 _ERRORS_SHOWN = 5
+_FENCE = re.compile(r"\A```\w*$|^```\s*\Z", re.MULTILINE)  # around text that was pasted from a chat
 
 
 def load_questions(path: Path, *, split: str | None = None, limit: int | None = None) -> list[Question]:
@@ -61,7 +63,7 @@ def _text_of(path: Path) -> str:
 
 
 def _file_rows(path: Path) -> Rows:
-    text = _text_of(path)
+    text = _FENCE.sub("", _text_of(path))
     if ".json" not in "".join(path.suffixes).lower() and not text.lstrip().startswith("{"):
         return sheet_rows(text)
     try:
