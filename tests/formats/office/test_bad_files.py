@@ -5,7 +5,6 @@ import pytest
 from msoffcrypto.format.ooxml import OOXMLFile
 
 from openbook.errors import ReadError, UnsupportedFileError
-from openbook.formats.options import ReadOptions
 from tests.formats.office.builders import compound_file, edited, open_document, saved, workbook, zipped
 
 SHEET = "xl/worksheets/sheet1.xml"
@@ -80,7 +79,7 @@ def nested(depth):
 )
 def test_a_file_past_a_limit_names_the_setting(read_as, name, data, limits, setting):
     with pytest.raises(ReadError, match=setting or next(iter(limits))):
-        read_as(name, data, options=ReadOptions(**limits))
+        read_as(name, data, **limits)
 
 
 def test_an_external_entity_is_not_fetched(read_as, tmp_path):

@@ -4,7 +4,6 @@ import pptx
 import pytest
 
 from openbook.errors import ReadError
-from openbook.formats.options import ReadOptions
 from tests.formats.office.builders import compound_file, edited, open_document, saved
 
 
@@ -41,7 +40,7 @@ def test_a_damaged_slide_is_named_and_the_rest_keep_their_numbers(read_as, deck)
 
 def test_too_many_slides(read_as, deck):
     with pytest.raises(ReadError, match="max_pages"):
-        read_as("plan.pptx", deck, options=ReadOptions(max_pages=2))
+        read_as("plan.pptx", deck, max_pages=2)
 
 
 def test_odp_slides_are_pages(read_as):

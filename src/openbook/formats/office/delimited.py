@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from openbook.formats import limits
 from openbook.formats.content import Content
 from openbook.formats.encoding import decode
 from openbook.formats.office.refusals import CellBudget
@@ -28,6 +29,7 @@ def parse(data: bytes, options: ReadOptions) -> Content:
         separator, text = declared[1], text[declared.end() :]
     else:
         separator = _separator(text[:_SAMPLE_CHARACTERS])
+    _check_cells(text, separator, options)
     try:
         sheet = _sheet(_records(_lines(text), separator, strict=True), options)
     except csv.Error:
@@ -51,6 +53,13 @@ def _separator(sample: str) -> str:
     lines = sum(1 for line in islice(_lines(sample), _SAMPLE_ROWS) if line.strip())
     is_one_column = agreement(best) < lines / 2 and best not in sample.lstrip().partition("\n")[0]
     return "\t" if is_one_column else best
+
+
+def _check_cells(text: str, separator: str, options: ReadOptions) -> None:
+    """Refuses a huge file before any row is built."""
+    if text.count(separator) + text.count("\n") > options.max_cells:
+        filled = re.finditer(rf'(?:"[^"]*+"|[^\n{re.escape(separator)}])++', text)
+        limits.check(sum(1 for _ in islice(filled, options.max_cells + 1)), "max_cells", options)
 
 
 def _lines(text: str) -> Iterator[str]:

@@ -42,6 +42,14 @@ class Package:
         with _as_damage(), self._zip.open(entry) as stream:
             return stream.read(entry.file_size if most is None else most)
 
+    def check_cells(self, part: str, *marks: bytes) -> None:
+        """Counts the bytes that mark a filled cell, which refuses a huge sheet far sooner than parsing it would."""
+        cells = 0
+        with _as_damage(), self._zip.open(self._entry(part)) as stream:
+            while chunk := stream.read(2**22):
+                cells += sum(map(chunk.count, marks))
+                limits.check(cells, "max_cells", self.options)
+
     def elements(self, part: str, *names: str, opening: str = "") -> Iterator[tuple[str, Element]]:
         """Streams the outermost elements with these local names, and keeps none. No entity is fetched.
 

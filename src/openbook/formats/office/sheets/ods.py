@@ -11,6 +11,7 @@ _STORED_VALUES = ("string-value", "value", "date-value", "time-value", "boolean-
 
 
 def sheets(package: Package, budget: CellBudget) -> Iterator[Sheet]:
+    package.check_cells("content.xml", b"office:value-type=")
     sheet: Sheet | None = None
     hidden_styles = set()
     number = 0

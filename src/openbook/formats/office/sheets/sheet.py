@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from openbook.formats import heartbeat
 from openbook.formats.office.refusals import CellBudget
 
 Row = dict[int, str]
+_ROWS_A_BEAT = 10_000
 
 
 class Merge(NamedTuple):
@@ -32,6 +34,8 @@ class Sheet:
             self.budget.spend(len(row) * repeats, sum(map(len, row.values())) * repeats)
             for copy in range(number, number + repeats):
                 self.rows.setdefault(copy, {}).update(row)
+            if len(self.rows) % _ROWS_A_BEAT == 0:
+                heartbeat.beat()
 
     def add_comment(self, row: int, column: int, text: str) -> None:
         """Names the cell by its value too, since the tables show no addresses."""

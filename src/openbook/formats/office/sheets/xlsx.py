@@ -57,6 +57,7 @@ def _formats(package: Package, part: str) -> dict[str, str]:
 
 
 def _read_cells(package: Package, part: str, workbook: _Workbook, sheet: Sheet) -> None:
+    package.check_cells(part, b"</v>", b"</is>")
     number, uncalculated = -1, 0
     for name, element in package.elements(part, "row", "mergeCell"):
         if name == "mergeCell":
