@@ -127,6 +127,13 @@ def test_a_beir_folder_is_indexed_but_not_into_ones_own_documents(openbook, writ
         assert (report["n"], report["retrieval"]["ndcg@10"], "recall@5" in report["retrieval"]) == (1, ndcg, False)
 
 
+def test_a_split_may_be_named_on_each_query(openbook, write):
+    queries = [{"_id": split, "text": "What purrs?", "split": split} for split in ("train", "test")]
+    files = {"corpus.jsonl": '{"_id": "1", "text": "Cats purr."}', "qrels.tsv": "train\t1\t1\ntest\t1\t1\n"}
+    folder = write(files | {"queries.jsonl": "\n".join(map(json.dumps, queries))}, "beir")
+    assert openbook("eval", folder, "--split", "test", "--retrieval-only", "--json").json["n"] == 1
+
+
 @pytest.fixture
 def hostile_run(openbook, tmp_path):
     markup = "<img src=x onerror=\"document.title='hacked'\"><script>document.title='hacked'</script>"

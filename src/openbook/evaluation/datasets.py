@@ -118,7 +118,7 @@ def _beir_questions(folder: Path, split: str | None) -> list[tuple[bytes, Questi
     for _, question in drawn:
         if documents := gains.get(str(rows[question.line].get("_id"))):
             question.documents, question.answerable = documents, question.answerable is not False
-            question.split = chosen or question.split
+            question.split = chosen if by_split else question.split
     return [pair for pair in drawn if not gains or pair[1].answerable is not None]
 
 
