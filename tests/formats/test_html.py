@@ -58,7 +58,7 @@ def test_huge_spans_stay_small(markdown):
 
 @pytest.mark.parametrize("opening", ["<div>", "<b>", "<ul><li>", "<table><tr><td>"])
 def test_deep_nesting(markdown, opening):
-    assert markdown(opening * 3000 + "Deep").endswith("Deep")
+    assert markdown(opening * 1000 + "Deep").endswith("Deep")
 
 
 def test_title_and_date(read_as):

@@ -14,6 +14,7 @@ from reportlab.platypus import Paragraph, SimpleDocTemplate, Table
 
 from openbook.errors import ReadError, UnsupportedFileError
 from openbook.formats import read
+from openbook.formats.options import ReadOptions
 
 STYLES = getSampleStyleSheet()
 LEAVE = (
@@ -231,7 +232,8 @@ def test_filled_form_fields(read_as):
 
 
 def test_scanned_pages_are_named(read_as):
-    document = read_as("a.pdf", drawn(prose(LEAVE), scan, together(scan, lines(["Received"])), lines([]), scan))
+    pdf = drawn(prose(LEAVE), scan, together(scan, lines(["Received"])), lines([]), scan)
+    document = read_as("a.pdf", pdf, options=ReadOptions(ocr="none"))
     assert [warning.split(":")[0] for warning in document.warnings] == ["Pages 2-3, 5"]
 
 

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -70,10 +71,16 @@ def test_stated_date(read_as, line, date):
         ("a.txt", b"\0" * 500),
         ("a.html", b"<script>draw()</script>"),
         ("a.xyz", bytes(range(256))),
+        *((f"a.{extension}", b" \n") for extension in ("py", "json", "xml", "yaml", "rst", "eml", "ipynb")),
+        ("song.mp3", b"ID3"),
+        ("~$report.docx", b"\x03Ann"),
+        ("id_rsa", b"text"),
+        ("backup", b"-----BEGIN OPENSSH PRIVATE KEY-----\nAAAA"),
+        ("account.json", b'{"type": "service_account", "private_key": "-----BEGIN PRIVATE KEY-----"}'),
     ],
 )
 def test_files_with_nothing_to_read(read_as, name, content):
-    with pytest.raises(UnsupportedFileError, match=name):
+    with pytest.raises(UnsupportedFileError, match=re.escape(name)):
         read_as(name, content)
 
 
@@ -89,6 +96,12 @@ def test_content_outranks_the_extension(read_as, name):
     assert read_as(name, "<!DOCTYPE html><html><h1>Hello</h1></html>").text == "# Hello"
 
 
+@pytest.mark.parametrize("name", ["README", "notes.xyz", "letter.doc"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "cp1252"])
+def test_text_under_a_name_that_says_nothing_or_misleads(read_as, name, encoding):
+    assert read_as(name, FRENCH.encode(encoding)).text == FRENCH
+
+
 def test_version_goes_by_name_alone():
     assert version("missing/a.PDF") == version("b.pdf") != version("b.md")
     assert version("a.xyz") == version("folder.md/pdf") is not None
@@ -96,5 +109,5 @@ def test_version_goes_by_name_alone():
 
 
 def test_parsers_are_imported_on_use():
-    code = "import sys, openbook.formats; assert not {'pypdfium2', 'selectolax', 'chardet', 'yaml'} & set(sys.modules)"
+    code = "import sys, openbook.formats; assert not {'pypdfium2', 'PIL', 'chardet', 'yaml'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -13,6 +13,10 @@ def parse_as(kind: Kind, data: bytes, options: ReadOptions) -> Content:
         content: Content = import_module(f"openbook.formats.{kind.reader}").parse(data, options, *kind.arguments)
     except ReadError:
         raise
+    except RecursionError as error:
+        raise ReadError(
+            f"nests deeper than max_nesting ({options.max_nesting:,}), or than its parser can follow. Flatten it."
+        ) from error
     except MemoryError as error:
         raise ReadError("needs more memory than there is. Split the file, or lower max_file_mb.") from error
     except Exception as error:  # parsers fail in ways of their own, and one file must not stop a sync

@@ -55,10 +55,8 @@ def _starts(*patterns: tuple[Kind, bytes]) -> list[tuple[Kind, re.Pattern[bytes]
 # These outrank the extension.
 _BINARY_SIGNATURES = _starts(
     (CONTAINER, rb"PK\x03\x04|\xd0\xcf\x11\xe0"),
-    (
-        IMAGE,
-        rb"\x89PNG|\xff\xd8\xff|II[*+]\0[^\0]|II\*\0.{0,3}\0\0|MM\0[*+]|RIFF....WEBP|BM....\0{4}..\0\0|\0{3}\x0cjP  ",
-    ),
+    (IMAGE, rb"\x89PNG|\xff\xd8\xff|RIFF....WEBP|BM....\0{4}..\0\0|\0{3}\x0cjP  "),
+    (IMAGE, rb"II[*+]\0|MM\0[*+]"),
     (IMAGE, rb"GIF8[79]a.{0,7}[\0-\x08\x80-\xff]"),
 )
 _TEXT_SIGNATURES = _starts(

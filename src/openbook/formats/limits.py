@@ -15,11 +15,7 @@ _UNITS = {
 }
 
 
-class LimitError(ReadError):
-    """Readers that try another way after a failure let this one through."""
-
-
 def check(amount: float, setting: str, options: ReadOptions) -> None:
     limit = getattr(options, setting)
     if amount > limit:
-        raise LimitError(f"has more than {limit:,.12g} {_UNITS[setting]}. Raise {setting}, or split the file.")
+        raise ReadError(f"has more than {limit:,.12g} {_UNITS[setting]}. Raise {setting}, or split the file.")

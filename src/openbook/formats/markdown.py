@@ -6,14 +6,9 @@ from collections.abc import Iterator
 from openbook.formats.content import Content
 from openbook.formats.encoding import decode
 from openbook.formats.front_matter import split_front_matter
-from openbook.formats.markup import first_heading
+from openbook.formats.markup import first_heading, prose_and_code
 from openbook.formats.options import ReadOptions
 
-_FENCED_CODE = re.compile(
-    r"^[ \t>]*+(?:[-*+] |\d+\. )?(?:(`{3,}+)[^`\n]*$.*?(?:^[ \t>]*+\1`*[ \t]*$|\Z)"
-    r"|(~{3,}+).*?(?:^[ \t>]*+\2~*[ \t]*$|\Z))",
-    re.DOTALL | re.MULTILINE,
-)
 _TABLE_TAG = re.compile(r"(?P<line>^ {0,3}(?:<(?:div|center|figure)[^<>]*>)?)?<(?P<end>/)?table\b[^<>]*>", re.I | re.M)
 
 
@@ -21,22 +16,13 @@ def parse(data: bytes, options: ReadOptions) -> Content:
     text, warnings = decode(data)
     content = split_front_matter(text)
     content.warnings += warnings
-    parts = list(_prose_and_code(content.text))
-    content.text = "".join(_with_pipe_tables(prose) + code for prose, code in parts)
+    parts = list(prose_and_code(content.text))
+    content.text = "".join(_with_pipe_tables(prose, options) + code for prose, code in parts)
     content.title = content.title or first_heading("\n".join(prose for prose, _ in parts))
     return content
 
 
-def _prose_and_code(text: str) -> Iterator[tuple[str, str]]:
-    """Each stretch of prose, with the fenced code that follows it."""
-    position = 0
-    for code in _FENCED_CODE.finditer(text):
-        yield text[position : code.start()], code[0]
-        position = code.end()
-    yield text[position:], ""
-
-
-def _with_pipe_tables(prose: str) -> str:
+def _with_pipe_tables(prose: str, options: ReadOptions) -> str:
     pieces = []
     position = 0
     for start, end in _html_tables(prose):
@@ -46,7 +32,7 @@ def _with_pipe_tables(prose: str) -> str:
         pieces += [
             prose[position:start],
             "\n\n"[len(before) - len(before.rstrip("\n")) :] if before.strip() else "",
-            fragment_to_markdown(prose[start:end]),
+            fragment_to_markdown(prose[start:end], options),
             "\n\n"[len(after) - len(after.lstrip("\n")) :] if after.strip() else "",
         ]
         position = end

@@ -1,10 +1,15 @@
 """The pieces of Markdown that several readers write or look for."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 _HEADING = re.compile(r"^ {0,3}#{1,6}[ \t]+(\S.*)|^ {0,3}(\w.*)\n {0,3}(?:={3,}|-{3,})[ \t]*$", re.MULTILINE)
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
+_FENCED_CODE = re.compile(
+    r"^[ \t>]*+(?:[-*+] |\d+\. )?(?:(`{3,}+)[^`\n]*$.*?(?:^[ \t>]*+\1`*[ \t]*$|\Z)"
+    r"|(~{3,}+).*?(?:^[ \t>]*+\2~*[ \t]*$|\Z))",
+    re.DOTALL | re.MULTILINE,
+)
 _LONGEST_TITLE = 300
 
 
@@ -25,6 +30,15 @@ def fenced(code: str, language: str = "") -> str:
 def escaped(paragraph: str) -> str:
     """Keeps prose that starts like a heading or a fence from being taken for one."""
     return re.sub(r"^(?=#{1,6} |```|~~~)", r"\\", paragraph, flags=re.MULTILINE)
+
+
+def prose_and_code(text: str) -> Iterator[tuple[str, str]]:
+    """Each stretch of prose, with the fenced code that follows it."""
+    position = 0
+    for code in _FENCED_CODE.finditer(text):
+        yield text[position : code.start()], code[0]
+        position = code.end()
+    yield text[position:], ""
 
 
 def first_heading(markdown: str) -> str:

@@ -7,6 +7,7 @@ from selectolax.lexbor import LexborHTMLParser
 from openbook.formats.content import Content
 from openbook.formats.encoding import decode
 from openbook.formats.html.boilerplate import remove_invisible, remove_site_furniture
+from openbook.formats.html.nesting import check_nesting
 from openbook.formats.html.writer import to_markdown
 from openbook.formats.markup import first_heading
 from openbook.formats.options import ReadOptions
@@ -29,6 +30,7 @@ def parse(data: bytes, options: ReadOptions) -> Content:
     source, warnings = decode(data, _declared_encoding(data))
     if not _TAG.search(source) and not re.search(r"&#?\w+;", source):
         return Content(source, warnings=warnings)
+    check_nesting(source, options)
     page = LexborHTMLParser(_SELF_CLOSED.sub(r"<\1></\1>", source))
     date = _meta_date(page)
     if frames := page.css("iframe[src], frame[src]"):
@@ -36,15 +38,17 @@ def parse(data: bytes, options: ReadOptions) -> Content:
     remove_invisible(page)
     title = _title(page)
     remove_site_furniture(page)
-    text = to_markdown(page.body) if page.body else ""
+    text = to_markdown(page.body, options) if page.body else ""
     return Content(text, title or first_heading(text), {"date": date} if date else {}, warnings=warnings)
 
 
-def fragment_to_markdown(source: str) -> str:
+def fragment_to_markdown(source: str, options: ReadOptions | None = None) -> str:
     """Markdown for a piece of HTML inside another kind of file."""
+    options = options or ReadOptions()
+    check_nesting(source, options)
     page = LexborHTMLParser(source)
     remove_invisible(page)
-    return to_markdown(page.body) if page.body else ""
+    return to_markdown(page.body, options) if page.body else ""
 
 
 def _declared_encoding(data: bytes) -> str | None:

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
+from openbook.formats import limits
 from openbook.formats.html.tree import flat_text, whole_number
 from openbook.formats.markup import escaped, pipe_table
+from openbook.formats.options import ReadOptions
 
 _WIDEST = 200
 _LONGEST_CELL = 1500
@@ -22,12 +24,12 @@ class _Cell:
 _Row = dict[int, _Cell]
 
 
-def table_blocks(table: LexborNode) -> list[str] | None:
+def table_blocks(table: LexborNode, options: ReadOptions) -> list[str] | None:
     """The table and its captions as Markdown blocks, or None for a table whose cells are parts of the page."""
     rows = [[cell for cell in row.iter() if cell.tag in ("td", "th")] for row in _rows(table)]
     if _is_layout(table, rows):
         return None
-    grid = [row for row in _grid(rows) if any(cell.text for cell in row.values())]
+    grid = [row for row in _grid(rows, options) if any(cell.text for cell in row.values())]
     captions = [flat_text(node) for node in table.iter() if node.tag == "caption"]
     while len(grid) > 1 and len(set(grid[0].values())) == 1 and len(grid[0]) > 1:  # a title across the top
         captions.append(next(iter(grid.pop(0).values())).text)
@@ -61,7 +63,7 @@ def _holds_blocks(rows: list[list[LexborNode]]) -> bool:
     return any(cell.css_first("table, h1, h2, h3, pre, p + p, ul, ol") for row in rows for cell in row)
 
 
-def _grid(rows: list[list[LexborNode]]) -> list[_Row]:
+def _grid(rows: list[list[LexborNode]], options: ReadOptions) -> list[_Row]:
     """For each row, the cell that covers each column."""
     grid: list[_Row] = []
     for number, nodes in enumerate(rows):
@@ -75,6 +77,7 @@ def _grid(rows: list[list[LexborNode]]) -> list[_Row]:
             is_header = node.tag == "th"
             cell = _Cell(flat_text(node), is_header, column, number + height - 1)
             row.update(dict.fromkeys(range(column, column + width), cell))
+        limits.check(len(rows) * len(row), "max_cells", options)  # every row is filled out to the widest
         grid.append(row)
     return grid
 

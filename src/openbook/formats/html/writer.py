@@ -18,12 +18,13 @@ from openbook.formats.html.tree import (
     whole_number,
 )
 from openbook.formats.markup import escaped, fenced
+from openbook.formats.options import ReadOptions
 
 _DEEPEST_INDENT = 24
 
 
-def to_markdown(root: LexborNode) -> str:
-    return _Writer().write(root)
+def to_markdown(root: LexborNode, options: ReadOptions) -> str:
+    return _Writer(options).write(root)
 
 
 @dataclass
@@ -36,7 +37,8 @@ class _List:
 
 
 class _Writer:
-    def __init__(self) -> None:
+    def __init__(self, options: ReadOptions) -> None:
+        self._options = options
         self._output: list[str] = []
         self._inline: list[str] = []
         self._lists: list[_List] = []
@@ -64,7 +66,7 @@ class _Writer:
             self._lists.append(_List(whole_number(node, "start", 1) if node.tag == "ol" else None, margin, margin))
         elif node.tag == "li":
             self._start_item(node)
-        elif (blocks := _whole_blocks(node)) is not None:
+        elif (blocks := _whole_blocks(node, self._options)) is not None:
             self._written_whole = True
             for block in blocks:
                 self._add(block, indented=not block.startswith(("#", "|", "`")))
@@ -104,10 +106,10 @@ class _Writer:
         self._marker = ""
 
 
-def _whole_blocks(node: LexborNode) -> list[str] | None:
+def _whole_blocks(node: LexborNode, options: ReadOptions) -> list[str] | None:
     """The Markdown for an element that is written in one go, or None for one that is walked into."""
     if node.tag == "table":
-        return table_blocks(node)
+        return table_blocks(node, options)
     if node.tag == "pre":
         code = code_text(node)
         language = re.search(r"\blang(?:uage)?-([\w+#-]+)", (node.css_first("code") or node).attrs.get("class") or "")

@@ -1,23 +1,36 @@
 """Opens a PDF with PDFium and takes the text off its pages."""
 
+from __future__ import annotations
+
+import math
 import re
 import threading
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import pypdfium2
 import pypdfium2.raw as pdfium
 
 from openbook.errors import ReadError
+from openbook.formats import heartbeat, limits
+from openbook.formats.options import ReadOptions
+from openbook.formats.pdf.faults import Fault, Faults
 from openbook.formats.pdf.layout import Page
 from openbook.formats.pdf.spans import spans_of
 from openbook.formats.pdf.words import upright, words_by_direction
 
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
 # PDFium is not thread-safe. Its objects are closed under the lock too, rather than left to the garbage collector.
-_LOCK = threading.Lock()
+_LOCK = threading.RLock()
 _UNMAPPED = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 _STAMP_LENGTH = 100
 _OUTLINED_TEXT_PATHS = 50
+_OCR_SCALE = 300 / 72
+_MOST_PIXELS = 16_000_000  # some scanners make a page as many points wide as its picture has pixels
 
 
 @dataclass
@@ -25,23 +38,49 @@ class Pdf:
     title: str
     attachments: int
     pages: list[Page] = field(default_factory=list)
-    scanned: list[int] = field(default_factory=list)
-    garbled: list[int] = field(default_factory=list)
-    damaged: list[int] = field(default_factory=list)
+    faults: Faults = field(default_factory=dict)
 
 
-def load(data: bytes, password: str | None) -> Pdf:
-    with _LOCK, closing(_open(data, password)) as document:
+def load(data: bytes, options: ReadOptions) -> Pdf:
+    with _LOCK, closing(_open(data, options.password)) as document:
+        limits.check(len(document), "max_pages", options)
         pdf = Pdf(_title(document), document.count_attachments())
         for index in range(len(document)):
             try:
-                pdf.pages.append(_read_page(document, index, pdf))
+                page, fault = _read_page(document, index)
             except pypdfium2.PdfiumError:
-                pdf.pages.append(Page())
-                pdf.damaged.append(index + 1)
-    if pdf.damaged and not any(page.spans for page in pdf.pages):
+                page, fault = Page(), Fault.DAMAGED
+            pdf.pages.append(page)
+            if fault:
+                pdf.faults[index + 1] = fault
+            heartbeat.beat()
+    if set(pdf.faults.values()) == {Fault.DAMAGED} and not any(page.spans for page in pdf.pages):
         raise ReadError("is damaged: none of its text can be read. Download or export it again.")
     return pdf
+
+
+def pictures(data: bytes, numbers: list[int], options: ReadOptions) -> Iterator[Image]:
+    """These pages as grey pictures. The lock is free between them, while OCR runs."""
+    with _LOCK:
+        document = _open(data, options.password)
+    try:
+        for number in numbers:
+            with _LOCK, closing(document[number - 1]) as page:
+                picture = _picture(page, options)
+            yield picture
+    finally:
+        with _LOCK:
+            document.close()
+
+
+def _picture(page: pypdfium2.PdfPage, options: ReadOptions) -> Image:
+    for image in page.get_objects([pdfium.FPDF_PAGEOBJ_IMAGE]):
+        limits.check(math.prod(image.get_px_size()), "max_pixels", options)
+    width, height = (max(side, 1) for side in page.get_size())
+    scale = min(_OCR_SCALE, math.sqrt(_MOST_PIXELS / (width * height)))
+    with closing(page.render(scale=scale, grayscale=True)) as bitmap:
+        picture: Image = bitmap.to_pil().copy()
+    return picture
 
 
 def _open(data: bytes, password: str | None) -> pypdfium2.PdfDocument:
@@ -67,25 +106,30 @@ def _title(document: pypdfium2.PdfDocument) -> str:
         return ""
 
 
-def _read_page(document: pypdfium2.PdfDocument, index: int, pdf: Pdf) -> Page:
+def _read_page(document: pypdfium2.PdfDocument, index: int) -> tuple[Page, Fault | None]:
     if document.get_formtype() != pdfium.FORMTYPE_NONE:
         with closing(document[index]) as form:  # draws what was typed into the fields onto the page, in memory
             pdfium.FPDFPage_Flatten(form, pdfium.FLAT_NORMALDISPLAY)
-    with closing(document[index]) as page, closing(page.get_textpage()) as text_page:
+    with closing(document[index]) as source, closing(source.get_textpage()) as text_page:
         words = words_by_direction(text_page)
         texts = {turns: "".join(word.text for word in group) for turns, group in words.items()}
         text = "".join(texts.values())
+        page = Page()
+        if directions := sorted(words, key=lambda turns: -len(texts[turns])):
+            left, bottom, right, top = source.get_bbox()
+            _, _, top, bottom = upright(left, bottom, right, top, directions[0])
+            main, *turned = (spans_of(words[turns]) for turns in directions)
+            page = Page(main, top, bottom, turned)
         if 3 * len(_UNMAPPED.findall(text)) > len(text):
-            pdf.garbled.append(index + 1)
-        elif len(text) < _STAMP_LENGTH and _is_picture(page, has_text=bool(text)):
-            pdf.scanned.append(index + 1)
-        directions = sorted(words, key=lambda turns: -len(texts[turns]))
-        if not directions:
-            return Page()
-        left, bottom, right, top = page.get_bbox()
-        _, _, top, bottom = upright(left, bottom, right, top, directions[0])
-    main, *turned = (spans_of(words[turns]) for turns in directions)
-    return Page(main, top, bottom, turned)
+            return page, Fault.GARBLED
+        is_stamp = len(text) < _STAMP_LENGTH or _is_only_in_margins(page)
+        return page, Fault.SCANNED if is_stamp and _is_picture(source, has_text=bool(text)) else None
+
+
+def _is_only_in_margins(page: Page) -> bool:
+    """Courts and signing services type a long line across the top or the foot of a scan."""
+    margin = (page.bottom - page.top) / 10
+    return all(span.bottom < page.top + margin or span.top > page.bottom - margin for span in page.spans)
 
 
 def _is_picture(page: pypdfium2.PdfPage, *, has_text: bool) -> bool:

@@ -1,0 +1,1 @@
+"""Reads JSON, YAML and XML. Each is parsed into the same tree, which `records` writes as readable text."""

@@ -1,0 +1,116 @@
+"""Reads a mail message: its headers, its body, and each attachment as a file of its kind would be read."""
+
+import mimetypes
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from email import message_from_bytes, policy
+from email.message import EmailMessage
+from email.utils import parsedate_to_datetime
+from typing import cast
+
+from openbook.errors import ReadError
+from openbook.formats import heartbeat, limits
+from openbook.formats.content import Content
+from openbook.formats.dispatch import parse_as
+from openbook.formats.encoding import decode
+from openbook.formats.html import fragment_to_markdown
+from openbook.formats.kinds import HEAD, kind_of
+from openbook.formats.markup import escaped, prose_and_code
+from openbook.formats.options import ReadOptions
+from openbook.types import Metadata
+
+_HEADERS = ("From", "To", "Cc", "Bcc", "Reply-To", "Date")
+_BODY_TYPES = ("text/plain", "text/html")
+_HEADING = re.compile(r"^#{1,6}(?= )", re.MULTILINE)
+
+
+def parse(data: bytes, options: ReadOptions) -> Content:
+    if b"\0" in data[:4] or data.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")):  # saved from an editor
+        data = decode(data)[0].encode()
+    message = message_from_bytes(data.lstrip(), policy=policy.default)
+    reader = _Reader(options)
+    text = "\n\n".join(filter(None, reader.message(message, depth=1)))
+    metadata: Metadata = {}
+    if sender := _header(message, "From"):
+        metadata["from"] = sender
+    with suppress(ValueError, OverflowError):
+        metadata["date"] = parsedate_to_datetime(_header(message, "Date")).date().isoformat()
+    return Content(text, _header(message, "Subject"), metadata, warnings=reader.warnings)
+
+
+class _Reader:
+    def __init__(self, options: ReadOptions) -> None:
+        self.warnings: list[str] = []
+        self._options = options
+
+    def message(self, message: EmailMessage, depth: int) -> Iterator[str]:
+        if subject := _header(message, "Subject"):
+            yield f"# {subject}"
+        yield "\n".join(f"{name}: {value}" for name in _HEADERS if (value := _header(message, name)))
+        attachments: list[EmailMessage] = []
+        yield self._body(message, attachments, depth)
+        for number, part in enumerate(attachments, 1):
+            name = " ".join((part.get_filename() or "").split()) or f"part {number}{_extension(part)}"
+            if text := self._attachment(part, name, depth + 1):
+                yield f"## Attachment: {name}"
+                yield _demoted(text)
+            heartbeat.beat()
+
+    def _body(self, part: EmailMessage, attachments: list[EmailMessage], depth: int) -> str:
+        """The text that a mail program would show. Every other part is added to `attachments`."""
+        limits.check(depth, "max_nesting", self._options)
+        if part.get_content_maintype() == "multipart" and part.is_multipart():
+            texts = [self._body(inner, attachments, depth + 1) for inner in _parts(part)]
+            if part.get_content_subtype() != "alternative":
+                return "\n\n".join(filter(None, texts))
+            # The last form is the richest, but either can be a stub that says to see the other.
+            return next((text for text in reversed(texts) if 3 * len(text) >= max(map(len, texts))), "")
+        is_broken_multipart = part.get_content_maintype() == "multipart"
+        if is_broken_multipart:
+            self.warnings.append("Its parts cannot be told apart, so they were read as one text.")
+        elif part.get_content_type() not in _BODY_TYPES or part.is_attachment() or part.get_filename():
+            attachments.append(part)
+            return ""
+        text, warnings = decode(_bytes(part), part.get_content_charset())
+        self.warnings += warnings
+        is_html = part.get_content_type() == "text/html"
+        return fragment_to_markdown(text, self._options) if is_html else escaped(text.strip())
+
+    def _attachment(self, part: EmailMessage, name: str, depth: int) -> str:
+        if part.is_multipart():  # a forwarded message
+            return "\n\n".join(block for inner in _parts(part) for block in self.message(inner, depth) if block)
+        data = _bytes(part)
+        try:
+            content = parse_as(kind_of(name, data[:HEAD]), data, self._options)
+        except ReadError as error:
+            self.warnings.append(f"An attachment was not read: {name} {error}")
+            return ""
+        self.warnings += [f"In the attachment {name}: {warning}" for warning in content.warnings]
+        return content.text.strip("\n")
+
+
+def _header(message: EmailMessage, name: str) -> str:
+    try:
+        values = [str(value) for value in message.get_all(name, [])]
+    except (ValueError, IndexError, AttributeError, TypeError):  # the parser trips over some malformed addresses
+        values = [str(value) for key, value in message.raw_items() if key.lower() == name.lower()]
+    return " ".join(", ".join(values).split())
+
+
+def _parts(part: EmailMessage) -> list[EmailMessage]:
+    return cast(list[EmailMessage], part.get_payload())
+
+
+def _bytes(part: EmailMessage) -> bytes:
+    return cast(bytes, part.get_payload(decode=True) or b"")
+
+
+def _extension(part: EmailMessage) -> str:
+    return mimetypes.guess_extension(part.get_content_type()) or ""
+
+
+def _demoted(markdown: str) -> str:
+    """Puts an attachment's headings under the one that names it."""
+    parts = prose_and_code(markdown)
+    return "".join(_HEADING.sub(lambda marks: f"##{marks[0]}"[:6], prose) + code for prose, code in parts)

@@ -1,0 +1,77 @@
+"""Runs an engine on a picture, and turns the picture until its text reads well."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+
+from PIL.Image import Image, Resampling
+
+from openbook.formats import heartbeat
+from openbook.formats.ocr.found import Found
+
+_MOST_PIXELS = 25_000_000  # A3 at 360 dots an inch. More only takes longer
+_LONGEST_SIDE = 32_000  # tesseract's limit
+_SCREENSHOT_PIXELS = 2_500_000
+_SURE, _NOISE = 0.7, 0.45
+
+
+@dataclass
+class Reading:
+    words: list[Found]
+    height: int
+
+    @property
+    def confidence(self) -> float:
+        letters = sum(len(word.text) for word in self.words)
+        return sum(len(word.text) * word.confidence for word in self.words) / max(letters, 1)
+
+    @property
+    def is_sure(self) -> bool:
+        return self.confidence >= _SURE
+
+    @property
+    def is_upright(self) -> bool:
+        return sum(len(word.text) * (1 if word.is_upright else -1) for word in self.words) >= 0
+
+    @property
+    def merit(self) -> float:
+        """How much of it is well read. Lines that run down the page count for less: they would come out of order."""
+        letters = sum(len(word.text) * word.confidence**3 for word in self.words)
+        return letters if self.is_upright else letters / 2
+
+
+def read_picture(image: Image, engine: str, language: str) -> Reading:
+    """The words in a grey picture. What an engine makes of a photograph's grain is left out."""
+    darkest, lightest = image.getextrema()
+    if darkest == lightest:
+        return Reading([], image.height)
+    recognize: Callable[[Image, str], list[Found]] = import_module(f"openbook.formats.ocr.{engine}").recognize
+    image = _legible(image)
+
+    def turned(degrees: int) -> Reading:
+        picture = image.rotate(degrees, expand=True)
+        reading = Reading(recognize(picture, language), picture.height)
+        heartbeat.beat()
+        return reading
+
+    best = turned(0)
+    if best.is_upright:
+        turns = (180, 90, 270) if best.words else ()
+    else:  # both engines read lines that run downwards, and garble those that run upwards
+        turns = (90, 270, 180) if best.is_sure else (270, 90, 180)
+    for degrees in turns:
+        if best.is_sure and best.is_upright:
+            break
+        best = max(best, turned(degrees), key=lambda reading: reading.merit)
+    has_a_word = any(sum(map(str.isalnum, word.text)) > 2 for word in best.words) or len(best.words) > 3
+    return best if has_a_word and best.confidence > _NOISE else Reading([], best.height)
+
+
+def _legible(image: Image) -> Image:
+    """Type on a screen is too small for OCR, and a huge scan is too slow."""
+    pixels = image.width * image.height
+    scale = min(
+        2 if pixels < _SCREENSHOT_PIXELS else 1, (_MOST_PIXELS / pixels) ** 0.5, _LONGEST_SIDE / max(image.size)
+    )
+    width, height = (max(1, int(side * scale)) for side in image.size)
+    return image.resize((width, height), Resampling.BICUBIC)
