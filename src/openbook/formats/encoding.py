@@ -89,6 +89,8 @@ def _unmarked_utf16(data: bytes) -> str | None:
 
 def _is_utf8(data: bytes) -> bool:
     """A few stray bytes among many good sequences are damage, and another encoding would garble the rest."""
+    if data.isascii():
+        return True
     text = data.decode("utf-8", errors="replace")
     invalid = text.count("\ufffd") - data.count("\ufffd".encode())
     return not invalid or len(text) - len(text.encode("ascii", errors="ignore")) > 10 * invalid

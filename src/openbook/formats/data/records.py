@@ -1,7 +1,7 @@
 """Writes a tree of values as `key: value` lines: a paragraph for each record, and a heading for each large part."""
 
 from collections.abc import Iterator
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from openbook.formats import limits
 from openbook.formats.content import Content
@@ -81,7 +81,8 @@ def _lines(key: str, node: Node, depth: int, options: ReadOptions) -> Iterator[s
 def _entries(node: Node) -> Iterator[tuple[str, Node]]:
     if isinstance(node, Fields):
         return iter(node)
-    return (("", item) for item in node) if isinstance(node, list) else iter([("", node)])
+    items = cast("list[Node]", node) if isinstance(node, list) else [node]
+    return (("", item) for item in items)
 
 
 def _inline(node: Node) -> str | None:
