@@ -1,4 +1,6 @@
-"""How the time to read a file grows with its size. Ten times the size should take at most 12 times the time.
+"""How fast PDFs are read, and how the time grows with a file's size.
+
+Ten times the size should take at most 12 times the time.
 
 Usage: python benchmarks/reading.py
 """
@@ -11,7 +13,9 @@ from pathlib import Path
 
 from reportlab.pdfgen.canvas import Canvas
 
-from openbook.formats import read
+from openbook import read
+from openbook.settings import Settings
+from openbook.wiring import file_readers
 
 RUNS = 5
 SENTENCE = "staff may carry five days of paid leave into next year if their manager agrees to it in writing"
@@ -59,8 +63,19 @@ def best_times(paths: list[Path]) -> list[float]:
     return [min(times) for times in zip(*rounds, strict=True)]
 
 
+def pages_a_second(folder: str, files: int = 20, pages: int = 50) -> float:
+    """Through the worker processes, as a sync reads them."""
+    paths = [Path(folder, f"{number}.pdf") for number in range(files)]
+    for path in paths:
+        path.write_bytes(pdf(pages))
+    started = time.perf_counter()
+    documents = filter(None, file_readers(Settings(), {}, None).read_all([str(path) for path in paths]))
+    return sum(len(document.pages) for document in documents) / (time.perf_counter() - started)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
+        print(f"text PDFs on all cores: {pages_a_second(folder):.0f} pages/s")
         for unit, name, make, size in CASES:
             paths = [Path(folder, f"small-{name}"), Path(folder, f"large-{name}")]
             paths[0].write_bytes(make(size))

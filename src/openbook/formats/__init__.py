@@ -14,7 +14,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from openbook.errors import ReadError, UnsupportedFileError
+from openbook.errors import EmptyFileError, ReadError, UnsupportedFileError
 from openbook.formats import limits, unread
 from openbook.formats.dispatch import parse_as
 from openbook.formats.kinds import HEAD, IMAGE, KINDS, MAIL, PDF, Kind, extension_of, kind_of, named_kind
@@ -41,7 +41,7 @@ def read(path: str | os.PathLike[str], password: str | None = None, options: Rea
         kind, data, modified = _load(file, options)
         content = parse_as(kind, data, options)
     except ReadError as error:
-        told = UnsupportedFileError if isinstance(error, UnsupportedFileError) else ReadError
+        told = next(kind for kind in (EmptyFileError, UnsupportedFileError, ReadError) if isinstance(error, kind))
         raise told(_encodable(f"{name} {error}")) from error.__cause__
 
     text = _encodable(content.text)

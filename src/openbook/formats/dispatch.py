@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from openbook.errors import ReadError, UnsupportedFileError
+from openbook.errors import EmptyFileError, ReadError
 from openbook.formats.content import Content
 from openbook.formats.kinds import Kind
 from openbook.formats.options import ReadOptions
@@ -22,5 +22,5 @@ def parse_as(kind: Kind, data: bytes, options: ReadOptions) -> Content:
     except Exception as error:  # parsers fail in ways of their own, and one file must not stop a sync
         raise ReadError(f"cannot be read as {kind.name} ({error!r}). Save or export it again.") from error
     if not content.text.strip():
-        raise UnsupportedFileError("is empty: it holds no text. Add some, or leave the file out.")
+        raise EmptyFileError("is empty: it holds no text. Add some, or leave the file out.")
     return content

@@ -4,7 +4,7 @@ import os
 import re
 from typing import NamedTuple
 
-from openbook.errors import UnsupportedFileError
+from openbook.errors import EmptyFileError, UnsupportedFileError
 from openbook.formats import languages, unread
 from openbook.formats.encoding import looks_binary
 
@@ -89,6 +89,8 @@ def kind_of(name: str, head: bytes) -> Kind:
     """The kind of a file with this name and these first bytes."""
     extension = extension_of(name)
     narrow = _LEAD_IN.sub(b"", head.replace(b"\0", b""), count=1)  # so that UTF-16 matches too
+    if not head:
+        raise EmptyFileError("is empty. Add some text, or leave the file out.")
     if reason := unread.by_content(head):
         raise UnsupportedFileError(reason)
     reason = unread.by_name(name, extension)

@@ -38,6 +38,4 @@ def by_name(name: str, extension: str) -> str | None:
 
 
 def by_content(head: bytes) -> str | None:
-    if not head:
-        return "is empty. Add some text, or leave the file out."
     return _SECRET if _SECRET_START.match(head) else None

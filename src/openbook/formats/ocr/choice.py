@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from openbook.formats.options import ReadOptions
 
 INSTALL_TESSERACT = "`apt install tesseract-ocr`, `brew install tesseract` or `winget install UB-Mannheim.TesseractOCR`"
-INSTALL_RAPIDOCR = "`pip install 'openbook[ocr]'`"
+INSTALL_RAPIDOCR = '`pip install ".[ocr]"` in the clone'
 
 _WINDOWS_FOLDER = r"C:\Program Files\Tesseract-OCR"  # its installer leaves PATH alone
 _SECONDS_REMEMBERED = 2

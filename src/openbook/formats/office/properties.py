@@ -9,13 +9,8 @@ import olefile
 from openbook.errors import ReadError
 from openbook.formats.office.opening import OfficeFile
 from openbook.formats.office.package import Package, attributes
+from openbook.formats.titles import is_placeholder
 
-_PLACEHOLDER = re.compile(
-    r"(microsoft )?(word |powerpoint |excel )?"
-    r"(untitled|unknown|title|(presentation|document|slide|book|workbook|sheet|folie|diapositiva) ?\d*)"
-    r"|.*powerpoint|powerpoint.*|microsoft word - .*|.*\.(docx?|pptx?|xlsx?|rtf|od[tps])",
-    re.IGNORECASE,
-)
 _RTF_TITLE = re.compile(rb"\{\\title ([^{}]{1,2000})\}")
 _RTF_CODE_PAGE = re.compile(rb"\\ansicpg(\d+)")
 _CODECS = {1200: "utf-16-le", 10000: "mac-roman"}
@@ -31,7 +26,7 @@ def stored_title(file: OfficeFile) -> str:
         else:
             title = _rtf_title(file.data) if file.format == "rtf" else _legacy_title(file.data)
     title = " ".join(title.split())[:300]
-    return "" if _PLACEHOLDER.fullmatch(title) else title
+    return "" if is_placeholder(title) else title
 
 
 def publication_date(file: OfficeFile) -> str | None:

@@ -3,7 +3,6 @@
 document → words or scans → spans → margins → columns → tables, paragraphs → flow → writer
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -21,16 +20,8 @@ from openbook.formats.pdf.margins import remove_running_lines
 from openbook.formats.pdf.paragraphs import paragraphs
 from openbook.formats.pdf.tables import Table, split_tables
 from openbook.formats.pdf.writer import write
+from openbook.formats.titles import is_placeholder
 from openbook.text.dates import stated_date
-
-_JUNK_TITLE = re.compile(
-    r"^\(?(untitled|anonymous|unknown|unspecified|none|no title|title|document|presentation|slide|book|layout|print)"
-    r"[\s\d-]*(document)?\)?$|^microsoft \w+ - |^powerpoint presentation$"
-    r"|\.(docx?|pptx?|xlsx?|pdf|dvi|tex|indd|qx[dp]|e?ps|rtf|txt|od[tps]|html?|md)$"
-    r"|^[a-z]:\\|^/|://|^about:"
-    r"|^\S*_\S*$|^[\da-f-]{16,}$|^[\W\d]*$|[\ufffd\x00-\x08]",
-    re.IGNORECASE,
-)
 
 
 def parse(data: bytes, options: ReadOptions) -> Content:
@@ -44,7 +35,7 @@ def parse(data: bytes, options: ReadOptions) -> Content:
     if pdf.attachments:
         warnings.append(f"{pdf.attachments} attached file(s) were not read. Save them beside the PDF.")
     content = content_of(pdf.pages, warnings)
-    if not _JUNK_TITLE.search(pdf.title.strip()):
+    if not is_placeholder(pdf.title):
         content.title = pdf.title
     return content
 
