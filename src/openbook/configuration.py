@@ -34,6 +34,12 @@ class Configuration:
             tx.put_tuned_settings(tx.tuned_settings() | {k: v for k, v in values.items() if k not in RECORDED})
         return self._overruled(values)
 
+    def store_preset(self, name: str) -> None:
+        """What `tune` stored goes, since it was measured with other models."""
+        with self._store.write() as tx:
+            if tx.tuned_settings().get("preset", "default") != name:
+                tx.put_tuned_settings({"preset": name})
+
     def store_threshold(self, threshold: float) -> list[str]:
         self.store_tuned({_CALIBRATED: {"threshold": threshold, "models": _models(self.layers().settings())}})
         return self._overruled({"min_confidence": threshold})
@@ -50,8 +56,9 @@ class Configuration:
         recipe, tuned = self._stored()
         layers = self.named.under("argument", options)
         if recipe is None:
-            return layers, []
+            return layers.over_preset(), []
         layers = layers.without(RECORDED).over("knowledge base", recorded_settings(recipe)).over("tuned", tuned)
+        layers = layers.over_preset()
         if _CALIBRATED not in tuned or layers.origin("min_confidence") != "default":
             return layers, []
         made_with, in_use = tuned[_CALIBRATED]["models"], _models(layers.settings())

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -66,16 +67,20 @@ class KnowledgeBase(View):
         base_url: str | None = None,
         password: str | None = None,
         force: bool = False,
+        quick: bool = False,
         progress: Progress | None = None,
     ) -> Report:
-        """Add, replace and remove documents to match a folder, a file or an iterable; with none, every stored path."""
+        """Add, replace and remove documents to match a folder, a file or an iterable; with none, every stored path.
+
+        `quick` stores text and keywords, and leaves the vectors to a later sync unless they are few.
+        """
         options = SyncOptions(
             name=None if name is None else checked_name(name, "a source's name", forbidden="/"),
             rule=checked_rule(allow, metadata, include, exclude),
             base_url=base_url and checked_name(base_url, "a base_url"),
             force=force,
         )
-        return self._sync(source, options, self._wiring.job(progress, password))
+        return self._sync(source, options, replace(self._wiring.job(progress, password), is_in_a_hurry=quick))
 
     def _sync(
         self, source: str | os.PathLike[str] | Iterable[Document] | None, options: SyncOptions, job: Job
@@ -117,13 +122,15 @@ class KnowledgeBase(View):
     def reindex(self, *, progress: Progress | None = None, **settings: Any) -> Report:
         """Change the embedder or the chunking, from the stored text. The old index serves until the new is whole."""
         changes = checked(settings)
-        if others := changes.keys() - set(RECORDED):
-            raise InputError(f"`{min(others)}` needs no reindex. This changes only {', '.join(RECORDED)}.")
+        if others := changes.keys() - {*RECORDED, "preset"}:
+            raise InputError(f"`{min(others)}` needs no reindex. This changes only preset, {', '.join(RECORDED)}.")
         self._require_knowledge_base()
         job = self._wiring.job(progress)
         with job.metered():
             recipe = self._wiring.recipe(changes)
         reindex(job, recipe)
+        if preset := (self._wiring.configuration.named.values() | changes).get("preset"):
+            self._wiring.configuration.store_preset(preset)
         self._wiring.configuration.forget(tuple(changes))
         return job.report
 

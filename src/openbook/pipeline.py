@@ -6,8 +6,9 @@ from functools import cached_property, partial
 from openbook.answering.ask import Answerer
 from openbook.answering.planning import plan_queries, rephrase
 from openbook.answering.questions import subject_to_summarise
-from openbook.records import Scope
+from openbook.records import Part, Scope
 from openbook.retrieval.combining import share, whole_document
+from openbook.retrieval.conversation import Query, queries_for
 from openbook.retrieval.search import Search
 from openbook.settings import Settings
 from openbook.trace import Trace
@@ -22,13 +23,17 @@ class Pipeline:
         self._wiring, self._scope, self._settings = wiring, scope, settings
         self._question, self._history = question, history
         self.trace = Trace()
+        self._parts: list[Part] = []
 
     def search(self) -> Passages:
+        if self._settings.llm == "none":
+            return self.search_for(queries_for(self._question, self._history))
         llm = partial(self._wiring.llm, self._settings)
-        return self.search_for(plan_queries(llm, self._question, self._history, self.trace))
+        return self.search_for([Query(text) for text in plan_queries(llm, self._question, self._history, self.trace)])
 
     def answer(self, *, is_streaming: bool) -> Iterator[str | Answer]:
-        return self._answerer.stream(self._question, self._history, self._passages(), is_streaming=is_streaming)
+        passages = self._passages()
+        return self._answerer.stream(self._question, self._history, passages, self._parts, is_streaming=is_streaming)
 
     def prompt(self) -> list[Message]:
         return self._answerer.prompt(self._question, self._history, self._passages()).messages
@@ -45,7 +50,7 @@ class Pipeline:
         llm = self._answerer.llm
         if llm and (subject := subject_to_summarise(self._question)):
             subject = plan_queries(lambda: llm, subject, self._history, self.trace)[0]
-            found = self.search_for([subject])
+            found = self.search_for([Query(subject)])
             with self._wiring.store.read() as truth:
                 return whole_document(truth, self._scope, subject, found, self._settings.passage_chars)
         passages = self.search()
@@ -54,16 +59,16 @@ class Pipeline:
             and self._answerer.finds_nothing(passages)
             and (other_words := rephrase(llm, self.trace.queries[-1], self.trace))
         ):
-            return self.search_for([other_words])
+            return self.search_for([Query(other_words)])
         return passages
 
-    def search_for(self, queries: Sequence[str]) -> Passages:
+    def search_for(self, queries: Sequence[Query]) -> Passages:
         wiring, settings = self._wiring, self._settings
-        self.trace.searched = list(queries)
+        self.trace.searched = [query.text for query in queries]
         with wiring.store.search() as searcher:
             generation = searcher.generation()
             assert generation is not None
             embedder, reranker = wiring.embedder_for(generation.recipe), wiring.reranker(settings)
             search = Search(searcher, generation, self._scope, embedder, reranker, settings, self.trace)
-            results = [search.run(query) for query in queries]
-        return results[0] if len(results) == 1 else share(results, settings.k, self.trace)
+            self._parts = [search.run(query) for query in queries]
+        return share([part.passages + part.spare for part in self._parts], settings.k, self.trace)

@@ -120,6 +120,9 @@ class Searcher(Snapshot, Protocol):
 
     def search_keywords(self, query: str, scope: Scope, limit: int) -> dict[int, float]: ...
 
+    def search_names(self, name: str, scope: Scope, limit: int) -> dict[int, float]:
+        """The first chunks of the documents whose title, path or opening has every word of the name."""
+
     def search_vectors(self, query: Vectors, scope: Scope, limit: int) -> dict[int, float]: ...
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from openbook.filters import Filter
-from openbook.types import Metadata, Problem
+from openbook.types import Metadata, Passage, Problem
 
 Vectors: TypeAlias = NDArray[np.float32]
 SourceKind: TypeAlias = Literal["folder", "file", "iterable"]
@@ -77,6 +77,7 @@ class Hit:
     title: str
     metadata: Metadata
     pages: list[int]
+    is_pending: bool
 
 
 @dataclass(frozen=True)
@@ -147,6 +148,17 @@ class Span:
     end: int
     margin: float
     """The span's logit less that of "no answer"."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """One search made for a question, and what it found."""
+
+    query: str
+    language: str
+    passages: list[Passage]
+    spare: list[Passage] = field(default_factory=list)
+    """From outside the document that the query names. They fill the list up, and answer nothing."""
 
 
 class Inference(NamedTuple):

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from openbook.errors import InputError
+from openbook.presets import PRESETS
 
 FILE_NAME = "openbook.toml"
 _PREFIX = "OPENBOOK_"
@@ -32,6 +33,7 @@ def _model(default: str, help: str, method: str) -> Any:
 
 @dataclass(frozen=True)
 class Settings:
+    preset: str = _setting("default", "A set of other settings.", choices=tuple(PRESETS))
     embedder: Any = _model("intfloat/e5-small-v2", "Turns text into vectors.", "embed_passages")
     pooling: str | None = _setting(
         None, "The embedder's pooling, if its files don't say.", str, choices=("mean", "cls", "max", "last")
@@ -111,6 +113,10 @@ class Layers:
 
     def over(self, origin: str, values: Mapping[str, Any]) -> Layers:
         return Layers({**self.by_origin, origin: {key: value for key, value in values.items() if key in FIELDS}})
+
+    def over_preset(self) -> Layers:
+        name = self.values().get("preset", "default")
+        return self if name == "default" else self.over(f"preset {name}", PRESETS[name])
 
     def without(self, keys: tuple[str, ...]) -> Layers:
         return Layers({o: {k: v for k, v in values.items() if k not in keys} for o, values in self.by_origin.items()})

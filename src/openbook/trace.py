@@ -41,6 +41,8 @@ class Trace:
     stages: list[Stage] = field(default_factory=list)
     pending: int = 0
     """How many of the chunks in view have no vector yet, so that only keyword search finds them."""
+    language: str = "english"
+    """That of the best keyword matches."""
     notes: list[str] = field(default_factory=list)
     """Anything that was left out, cut or changed on the way."""
 

@@ -18,6 +18,7 @@ from openbook.models.keyword_only import NoEmbedder
 from openbook.models.own import OwnEmbedder
 from openbook.models.providers.options import Options
 from openbook.models.recorded import RecordedEmbedder
+from openbook.presets import PRESETS
 from openbook.protocols import LLM, Embedder, Progress, Reader, Reranker, Store, Verifier
 from openbook.records import Recipe
 from openbook.settings import RECORDED, Layers, Settings, model_name
@@ -95,19 +96,29 @@ class Wiring:
         return other
 
     def job(self, progress: Progress | None, password: str | None = None) -> Job:
-        files = file_readers(self.configuration.named.settings(), self._formats, password)
-        return Job(self.store, files, self.embedder_for, partial(self.recipe, {}), progress or (lambda *_: None))
+        settings = self.configuration.named.settings()
+        files = file_readers(settings, self._formats, password)
+        return Job(
+            self.store,
+            files,
+            self.embedder_for,
+            partial(self.recipe, {}),
+            progress or (lambda *_: None),
+            preset=settings.preset,
+        )
 
     def recipe(self, changes: Mapping[str, Any]) -> Recipe:
         """From these changes, then what the user has named, then what is recorded, then the defaults."""
-        wanted, old = self.configuration.named.values() | dict(changes), self.configuration.recipe()
+        named, old = self.configuration.named.values() | dict(changes), self.configuration.recipe()
+        preset = PRESETS.get(named.get("preset", ""), {})
+        wanted = {key: value for key, value in preset.items() if key in RECORDED} | named
         kept = {key: value for key, value in recorded_settings(old).items() if value is not None} if old else {}
         if old and old.space.revision != _SHORTENED:
             kept.pop("dimensions", None)
         if "embedder" in self.configuration.differences(wanted):  # another model has its own pooling and prefixes
             kept = {key: value for key, value in kept.items() if key not in _SPACE_SETTINGS}
         settings = Settings(**kept | wanted)
-        if "chunk_overlap" in wanted and settings.chunk_overlap >= settings.chunk_tokens:
+        if "chunk_overlap" in named and settings.chunk_overlap >= settings.chunk_tokens:
             raise InputError(
                 f"chunk_overlap ({settings.chunk_overlap}) must be less than chunk_tokens ({settings.chunk_tokens})."
             )

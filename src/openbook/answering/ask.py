@@ -1,21 +1,22 @@
 """Decides between a refusal, a quoted answer and a written one."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from openbook.answering.calls import reply_room
 from openbook.answering.checking.checker import Checker
+from openbook.answering.confidence import too_unsure
 from openbook.answering.conflicts import disagreeing, tell_conflict
 from openbook.answering.extracted import Extractor, Quote, likeliest
 from openbook.answering.prompt import Prompt, build_prompt
 from openbook.answering.questions import subject_to_summarise
+from openbook.answering.quoted import Quoter
 from openbook.answering.statements import Source, sources_of
 from openbook.answering.written import Writer
 from openbook.odds import logit, sigmoid
 from openbook.protocols import LLM, Reader, Reranker, Verifier
+from openbook.records import Part
 from openbook.settings import Settings
-from openbook.text.words import codes
 from openbook.types import Answer, Message, Passages
 
 REFUSAL = "I don't know. The documents don't answer this."
@@ -32,10 +33,16 @@ class Answerer:
     verifier: Callable[[], Verifier | LLM | None]
 
     def stream(
-        self, question: str, history: Sequence[Message], passages: Passages, *, is_streaming: bool
+        self,
+        question: str,
+        history: Sequence[Message],
+        passages: Passages,
+        parts: Sequence[Part],
+        *,
+        is_streaming: bool,
     ) -> Iterator[str | Answer]:
         answer = Answer("", passages=list(passages), trace=passages.trace)
-        sources, refusal = sources_of(passages), REFUSAL
+        refusal = REFUSAL
         pieces: Iterator[str] = iter(())
         if subject_to_summarise(question) and not self.llm:
             answer.reason = refusal = _NEEDS_AN_LLM
@@ -43,10 +50,12 @@ class Answerer:
             answer.reason = "No passage is relevant to the question."
         elif self.llm:
             answer.confidence = _written_confidence(passages)
-            if self._is_sure_enough(answer):
+            if (reason := too_unsure(answer.confidence, self.settings)) is not None:
+                answer.reason = reason
+            else:
                 pieces = self._write(answer, question, self.prompt(question, history, passages), self.llm, is_streaming)
         else:
-            pieces = self._extract(answer, passages.trace.queries[-1], sources)
+            pieces = Quoter(self.settings, self.reranker, self.reader, answer).answer_parts(parts)
         for piece in pieces:
             answer.text += piece
             yield piece
@@ -69,19 +78,6 @@ class Answerer:
             question, history, sources_of(passages), template=template, budget=budget, trace=passages.trace
         )
 
-    def _extract(self, answer: Answer, question: str, sources: Sequence[Source]) -> Iterator[str]:
-        if unknown := _unknown_code(question, sources):
-            answer.reason = f"No passage mentions {unknown}."
-            return
-        extractor = Extractor(self.reranker, self.reader, answer.trace)
-        relevant = [source for source in sources if source.passage.relevance >= self.settings.min_relevance]
-        finding, answer.confidence, rivals = extractor.find(question, relevant)
-        if self._is_sure_enough(answer):
-            quotes = [extractor.quote(question, side) for side in disagreeing(question, finding, rivals) or [finding]]
-            answer.short = quotes[0].short
-            answer.citations = [] if quotes[1:] else [quotes[0].citation]
-            yield tell_conflict(answer, quotes) if quotes[1:] else quotes[0].text
-
     def _write(self, answer: Answer, question: str, prompt: Prompt, llm: LLM, is_streaming: bool) -> Iterator[str]:
         # A model may not notice that its passages disagree, so the disagreement is told ahead of its words.
         sides = [] if subject_to_summarise(question) else self._sides(answer, answer.trace.queries[-1], prompt.sources)
@@ -103,27 +99,7 @@ class Answerer:
         sides = disagreeing(question, finding, rivals)
         return [extractor.quote(question, side) for side in sides] if sides[1:] else []
 
-    def _is_sure_enough(self, answer: Answer) -> bool:
-        if answer.confidence < (least := self.settings.min_confidence):
-            answer.reason = f"Its confidence is {answer.confidence:.3g}, under min_confidence ({least:g})."
-        return answer.reason is None
-
 
 def _written_confidence(passages: Passages) -> float:
     """The bar is low, since an LLM can decline too. It is known before the call, so that a refusal costs nothing."""
     return sigmoid((max(logit(passage.relevance) for passage in passages) - _BARELY_RELEVANT) / 4)
-
-
-def _unknown_code(question: str, sources: Sequence[Source]) -> str | None:
-    """A code that no passage has, though one has a code of the same shape. Models would take that one for it."""
-    known = set(codes(" ".join(f"{source.lead} {source.passage.text}" for source in sources)))
-    shapes, squeezed = set(map(_shape, known)), {re.sub(r"\W", "", code) for code in known}
-    for code in codes(question):
-        is_known = re.sub(r"\W", "", code) in squeezed or any(other.startswith(f"{code}.") for other in known)
-        if not is_known and _shape(code) in shapes:
-            return code
-    return None
-
-
-def _shape(code: str) -> str:
-    return re.sub(r"\d+", "0", code)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from openbook.answering.questions import Kind
 from openbook.odds import sigmoid
+from openbook.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,13 @@ class Signs:
     """Whether the statement has a code that the question names."""
     is_second_try: bool
     """Whether likelier passages were read first, in vain. Each further passage is another chance of a false find."""
+
+
+def too_unsure(sureness: float, settings: Settings) -> str | None:
+    """The reason to refuse, if there is one."""
+    if sureness >= settings.min_confidence:
+        return None
+    return f"Its confidence is {sureness:.3g}, under min_confidence ({settings.min_confidence:g})."
 
 
 def confidence(kind: Kind, signs: Signs) -> float:

@@ -43,7 +43,7 @@ def disagreeing(question: str, best: Finding, others: Sequence[Finding]) -> list
 
 def tell_conflict(answer: Answer, quotes: Sequence[Quote]) -> str:
     """Records the conflict in the answer, and returns the text that gives each side."""
-    answer.conflicts = [Conflict(q.short or q.citation.quote, q.citation.date, q.citation) for q in quotes]
+    answer.conflicts += [Conflict(q.short or q.citation.quote, q.citation.date, q.citation) for q in quotes]
     answer.citations += [quote.citation for quote in quotes]
     first, *others = quotes
     is_newer = all((first.citation.date or "") > (other.citation.date or "9") for other in others)

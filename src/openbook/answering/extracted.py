@@ -12,11 +12,12 @@ from openbook.odds import logit
 from openbook.protocols import Reader, Reranker
 from openbook.text.outline import Range
 from openbook.text.prose import cells
-from openbook.text.words import codes, key_stems, stems
+from openbook.text.words import ENGLISH, codes, key_stems, stems
 from openbook.trace import Ranked, Trace
 from openbook.types import Citation
 
 _READ_FIRST, _MOST_READ_FIRST = 3, 5
+_BARE_TOPIC_CHARS = 8
 _FAR_BEHIND = 4.0  # in log-odds of relevance
 
 
@@ -64,13 +65,14 @@ class Extractor:
     reranker: Reranker | None
     reader: Reader | None
     trace: Trace
+    language: str = ENGLISH
 
     def find(self, question: str, sources: Sequence[Source]) -> tuple[Finding, float, list[Finding]]:
         """The best finding, its confidence, and the sure findings of the other passages that were read with it.
 
         Reading is slow, so it starts with the likeliest passages, and one of each further document that may disagree.
         """
-        kind, near = kind_of(question), likeliest(sources)
+        kind, near = self._kind(question), likeliest(sources)
         doc_ids = [source.passage.doc_id for source in near]
         first = [source for n, source in enumerate(near) if n < _READ_FIRST or doc_ids[n] not in doc_ids[:n]][
             :_MOST_READ_FIRST
@@ -87,7 +89,7 @@ class Extractor:
         return max(rounds, key=lambda found: found[1])
 
     def quote(self, question: str, finding: Finding) -> Quote:
-        kind, statement, short = kind_of(question), finding.statement, None
+        kind, statement, short = self._kind(question), finding.statement, None
         source = statement.source
         if kind is Kind.HOW_TO:
             start, end = quoting.steps(statement)
@@ -100,6 +102,10 @@ class Extractor:
         text = quoting.with_header(source, start, end)
         gap = "\n" if text.endswith(("```", "~~~")) else " "
         return Quote(without_markers(text) + gap + marks_for([source.number]), short, source.cite(start, end))
+
+    def _kind(self, question: str) -> Kind:
+        """The cues for the other kinds are English."""
+        return kind_of(question) if self.language == ENGLISH or len(question) < _BARE_TOPIC_CHARS else Kind.FACT
 
     def _findings(self, question: str, sources: Sequence[Source]) -> list[Finding]:
         statements = [statement for source in sources for statement in source.statements]
@@ -119,12 +125,12 @@ class Extractor:
         return findings
 
     def _signs(self, question: str, finding: Finding, *, is_second_try: bool) -> Signs:
-        source, wanted = finding.statement.source, set(key_stems(question))
+        source, wanted = finding.statement.source, set(key_stems(question, self.language))
         return Signs(
             relevance=max(finding.match, logit(source.passage.relevance)),
             margin=finding.margin,
             similarity=source.passage.similarity,
-            missing=len(wanted - set(stems(source.prose.text))) / max(1, len(wanted)),
+            missing=len(wanted - set(stems(source.prose.text, self.language))) / max(1, len(wanted)),
             has_code=bool(set(codes(question)) & set(codes(finding.statement.text))),
             is_second_try=is_second_try,
         )
@@ -132,8 +138,8 @@ class Extractor:
     def _matches(self, question: str, statements: Sequence[Statement]) -> list[float]:
         if self.reranker:
             return self.reranker.score(question, [f"{s.source.lead}: {s.prose.text}" for s in statements])
-        wanted = set(key_stems(question))
-        lacking = [len(wanted - set(stems(s.prose.text))) / max(1, len(wanted)) for s in statements]
+        wanted = set(key_stems(question, self.language))
+        lacking = [len(wanted - set(stems(s.prose.text, self.language))) / max(1, len(wanted)) for s in statements]
         return [logit(s.source.passage.relevance) - 6 * share for s, share in zip(statements, lacking, strict=True)]
 
     def _read(self, question: str, sources: Sequence[Source]) -> dict[int, tuple[Range | None, float]]:

@@ -27,7 +27,7 @@ def ask(args: Namespace) -> bool:
     with options.open_knowledge_base(args) as kb:
         view = options.view(kb, args)
         if args.paths:
-            report = sync_paths(kb, args)
+            report = sync_paths(kb, args, quick=True)
             tell(summary(report))
             has_failures = bool(report.failed)
         elif any(value not in (None, False) for value in options.sync_options(args).values()):

@@ -95,7 +95,7 @@ def check(args: Namespace) -> bool:
 def reindex(args: Namespace) -> bool:
     settings = options.settings(args)
     with KnowledgeBase._unchecked(options.location(args), **settings) as kb, shown_progress() as progress:
-        report = kb.reindex(progress=progress, **{key: settings[key] for key in RECORDED})
+        report = kb.reindex(progress=progress, **{key: settings[key] for key in (*RECORDED, "preset")})
     _tell_problems(report)
     if args.json:
         say_json(report)
@@ -104,13 +104,13 @@ def reindex(args: Namespace) -> bool:
     return True
 
 
-def sync_paths(kb: KnowledgeBase, args: Namespace) -> Report:
+def sync_paths(kb: KnowledgeBase, args: Namespace, *, quick: bool = False) -> Report:
     if args.name and len(args.paths) > 1:
         raise InputError("--name names one source. Give one path with it.")
     total = Report()
     with shown_progress() as progress:
         for path in args.paths or [None]:
-            report = kb.sync(path, progress=progress, **options.sync_options(args))
+            report = kb.sync(path, progress=progress, quick=quick, **options.sync_options(args))
             _tell_problems(report)
             for field in fields(Report):
                 setattr(total, field.name, getattr(total, field.name) + getattr(report, field.name))

@@ -14,6 +14,7 @@ from openbook.evaluation.scoring import RANKING_DEPTH, STAGES
 from openbook.evaluation.verdicts import Verdict, verdict_of
 from openbook.meter import Usage, metered
 from openbook.protocols import LLM, Progress
+from openbook.retrieval.conversation import Query
 from openbook.trace import Trace
 from openbook.types import Answer, Passage, Passages
 from openbook.view import View
@@ -110,7 +111,8 @@ def _deeper(tried: Attempt, k: int) -> Passages:
     """The searches that the attempt ended on, for more passages. An LLM is not asked to plan them again."""
     question, trace = tried.question, tried.passages.trace
     pipeline = tried.view._pipeline(question.text, question.history, question.where, k=k)
-    return pipeline.search_for(trace.searched)
+    is_planned = tried.view._settings().llm != "none"
+    return pipeline.search_for([Query(text) for text in trace.searched]) if is_planned else pipeline.search()
 
 
 def _times(tried: Attempt) -> dict[str, float]:

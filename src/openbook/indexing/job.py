@@ -22,6 +22,10 @@ class Job:
     first_recipe: Callable[[], Recipe]
     """For a knowledge base that does not exist yet."""
     progress: Progress
+    preset: str = "default"
+    """Stored with a new knowledge base, as its other models must go with its embedder."""
+    is_in_a_hurry: bool = False
+    """Leave the vectors for a later run, unless they are few."""
     report: Report = field(default_factory=Report)
     vector_donors: Sequence[Store] = ()
     """Other knowledge bases, whose vectors are taken before any are computed."""
@@ -39,6 +43,7 @@ class Job:
             if (current := tx.generation()) is None:
                 current = tx.begin_generation(recipe)
                 tx.switch_generation(current.id)
+                tx.put_tuned_settings({} if self.preset == "default" else {"preset": self.preset})
         return current
 
     @contextmanager

@@ -11,10 +11,11 @@ from openbook.indexing.job import Job
 from openbook.indexing.rules import is_under, register
 from openbook.indexing.sources import file_id
 from openbook.indexing.writing import Incoming, remove_documents, write_documents
-from openbook.records import Entry, Rule, Source
+from openbook.records import EVERYTHING, Entry, Rule, Source
 from openbook.types import Document, Problem, Report
 
 _FEW_DOCUMENTS = 20
+_FEW_CHUNKS = 400
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ def finish(job: Job, *, embed: bool = True) -> Report:
     """Embed what is pending, from this run or an interrupted one, and leave each id in one list of the report."""
     report = job.report
     if job.store.exists():
-        if embed:
+        if embed and not (job.is_in_a_hurry and _pending(job) > _FEW_CHUNKS):
             embed_pending(job, job.generation())
         with job.store.write() as tx:
             tx.drop_unused_vectors()
@@ -103,6 +104,12 @@ def finish(job: Job, *, embed: bool = True) -> Report:
         ids[:] = [doc_id for doc_id in dict.fromkeys(ids) if doc_id not in listed]
         listed.update(ids)
     return report
+
+
+def _pending(job: Job) -> int:
+    generation = job.generation()
+    with job.store.read() as truth:
+        return truth.count_pending(generation.id, EVERYTHING)
 
 
 def stored_sources(job: Job) -> dict[str, Source]:

@@ -9,13 +9,16 @@ from openbook.indexing.chunking import chunk_document
 from openbook.indexing.embedding import embed_some
 from openbook.indexing.job import Job
 from openbook.indexing.rules import in_force
+from openbook.presets import knows
 from openbook.protocols import Transaction
-from openbook.records import Chunk, Entry, Source
+from openbook.records import Chunk, Entry, Recipe, Source
+from openbook.text.languages import language_of
 from openbook.types import Document, Problem
 
 _BATCH_DOCUMENTS = 500
 _BATCH_CHARS = 2_000_000
 _BATCH_SECONDS = 3
+_TELLING_CHARS = 12
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,8 @@ def write_documents(job: Job, incoming: Iterable[Incoming | None]) -> None:
         for item in incoming:
             if item is None:
                 _write_batch(job, batch)
-                embed_some(job, job.generation())
+                if not job.is_in_a_hurry:
+                    embed_some(job, job.generation())
                 continue
             if item.document.id in batch:  # the second may lean on the first for its `allow`
                 _write_batch(job, batch)
@@ -78,10 +82,21 @@ def _write_batch(job: Job, batch: dict[str, Incoming]) -> None:
             for (item, digest), entry in zip(waiting, known, strict=True)
             if entry is None or entry.digest != digest
         }
+        _advise_preset(job, generation.recipe, [item.document for item, _ in waiting if item.document.id in chunks])
         with job.store.write() as tx:
             if tx.generation() == generation:
                 sources = tx.sources()
                 waiting = [pair for pair in waiting if not _put(job, tx, sources, *pair, chunks)]
+
+
+def _advise_preset(job: Job, recipe: Recipe, documents: list[Document]) -> None:
+    advice = (
+        f"Some documents are not in English, and {recipe.space.name} knows no other language, so keyword search does "
+        "the work there. `openbook reindex --preset multilingual` does better."
+    )
+    is_foreign = (not knows(recipe.space.name, language_of(d.text)) for d in documents if len(d.text) >= _TELLING_CHARS)
+    if advice not in job.report.warnings and any(is_foreign):
+        job.report.warnings.append(advice)
 
 
 def _put(

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from openbook.protocols import Snapshot
-from openbook.records import Hit
 from openbook.retrieval.candidates import Candidate
-from openbook.text.dates import TOP, date_in_name, stated_date
+from openbook.retrieval.versions import date_of
 from openbook.text.outline import trim
 from openbook.types import Passage, page_at
 
@@ -60,14 +59,6 @@ def _apart_from(run: _Run, neighbours: Sequence[_Run]) -> _Run | None:
     return run if run.start < run.end else None
 
 
-def _date(hit: Hit, truth: Snapshot) -> str | None:
-    """Never the modified time, which is often just when the file was copied."""
-    if given := hit.metadata.get("date"):
-        return str(given)
-    named = date_in_name(hit.doc_id.rpartition("/")[2]) or date_in_name(hit.title)
-    return stated_date(truth.text(hit.doc_id, 0, TOP)) or named or date_in_name(str(hit.metadata.get("year")))
-
-
 def _passage(run: _Run, truth: Snapshot) -> Passage:
     best = run.members[0].hit
     first = min((member.hit.chunk for member in run.members), key=lambda chunk: chunk.start)
@@ -84,7 +75,7 @@ def _passage(run: _Run, truth: Snapshot) -> Passage:
         metadata=best.metadata,
         score=run.members[0].score,
         relevance=max(member.relevance for member in run.members),
-        date=_date(best, truth),
+        date=date_of(best, truth),
         similarity=max((m.similarity for m in run.members if m.similarity is not None), default=None),
         table_header=first.table_header,
         page_starts=[start for start in best.pages if run.start + left < start < run.end],

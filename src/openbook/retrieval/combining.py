@@ -21,7 +21,7 @@ def share(results: Sequence[Sequence[Passage]], k: int, trace: Trace) -> Passage
         is_new = not any(p.doc_id == passage.doc_id and p.start < passage.end and passage.start < p.end for p in shared)
         if is_new and len(shared) < k:
             shared.append(replace(passage, score=min([passage.score, *(p.score for p in shared)])))
-    return recorded(shared, trace)
+    return Passages(shared, trace) if [shared] == results else recorded(shared, trace)
 
 
 def whole_document(truth: Snapshot, scope: Scope, subject: str, found: Passages, longest: int) -> Passages:

@@ -1,13 +1,14 @@
 """Scores: fusing the retrievers, blending in the reranker, and relevance."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from openbook.odds import sigmoid
 from openbook.protocols import Reranker
 from openbook.records import Hit
 from openbook.retrieval.candidates import Candidate, best_first
 from openbook.text.prose import Prose, lead_of
-from openbook.text.words import codes, key_stems, stems
+from openbook.text.words import ENGLISH, codes, key_stems, stems
 
 _RARE_CODE = 3
 
@@ -18,10 +19,20 @@ def fuse(
     """A weighted sum of min-max scaled scores, which beats fusing ranks (Bruch, Gai and Ingber 2023)."""
     dense_weight = dense_weight if keyword and dense else float(bool(dense))
     by_keyword, by_dense = _scaled(keyword), _scaled(dense)
+    # A chunk that has no vector yet is not ranked lower for it: its keyword score stands in.
+    by_dense |= {i: by_keyword.get(i, 0) for i, hit in hits.items() if hit.is_pending}
     return best_first(
         Candidate(hit, (1 - dense_weight) * by_keyword.get(i, 0) + dense_weight * by_dense.get(i, 0), dense.get(i))
         for i, hit in hits.items()
     )
+
+
+def with_context(own: Sequence[Candidate], context: Sequence[Candidate], weight: float) -> list[Candidate]:
+    """Add a share of what each chunk scored for the conversation so far."""
+    merged = {candidate.hit.id: replace(candidate) for candidate in own}
+    for candidate in context:
+        merged.setdefault(candidate.hit.id, Candidate(candidate.hit, 0.0)).score += weight * candidate.score
+    return best_first(merged.values())
 
 
 def rerank(query: str, candidates: Sequence[Candidate], reranker: Reranker, weight: float) -> list[Candidate]:
@@ -34,14 +45,20 @@ def rerank(query: str, candidates: Sequence[Candidate], reranker: Reranker, weig
     )
 
 
-def estimate_relevance(query: str, candidates: Sequence[Candidate]) -> None:
+def estimate_relevance(query: str, candidates: Sequence[Candidate], language: str) -> None:
     """With no reranker: the share of the query's words in the chunk, and how far its cosine is above chance."""
-    wanted = set(key_stems(query))
+    wanted = set(key_stems(query, language))
+    usual = 0.55 if language == ENGLISH else 0.35  # elsewhere, more of a question's words are not meant to be found
     for candidate in candidates:
-        signs = [len(wanted.intersection(stems(_labelled(candidate.hit)))) / max(1, len(wanted))]
+        signs = [len(wanted.intersection(stems(_labelled(candidate.hit), language))) / max(1, len(wanted))]
         if candidate.similarity is not None:
             signs.append(min(1.0, 1.5 * candidate.similarity))
-        candidate.relevance = sigmoid(20 * (sum(signs) / len(signs) - 0.55))
+        candidate.relevance = sigmoid(20 * (sum(signs) / len(signs) - usual))
+
+
+def share_found(query: str, hit: Hit) -> float:
+    wanted = set(key_stems(query))
+    return len(wanted.intersection(stems(_labelled(hit)))) / max(1, len(wanted))
 
 
 def promote_codes(query: str, candidates: Sequence[Candidate]) -> list[Candidate]:

@@ -7,7 +7,7 @@ from functools import cache
 import tantivy
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
+UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 _DASHES = re.compile("[\u2010-\u2015\u2212]")
 _COMPOUND = re.compile(r"(?<!\w)\w+(?:[-./:#@]\w+)*(?:\+\+|#)?")
 _MARK_OF_A_CODE = re.compile(r"_|\d[-./:]\d+[-./:]\d|[^\W\d][-./:#]?\d|\d[-./:]?[^\W\d]|\w\w[.@]\w\w|[+#]$")
@@ -16,6 +16,11 @@ _NEGATION = re.compile(r"\b(?:not|no|never|cannot|neither|nor|none|nobody|withou
 _NAME = re.compile(r"(?<=[^\s.!?:;] )[A-ZÀ-Þ]\w+")
 WORD = re.compile(r"[^\W_]+")
 
+ENGLISH = "english"
+WITH_STOP_WORDS = tuple(
+    "danish dutch finnish french german hungarian italian norwegian portuguese russian spanish swedish".split()  # noqa: SIM905
+)
+_WITH_STEMMERS = (*WITH_STOP_WORDS, "arabic", "greek", "tamil")
 STOP_WORDS = frozenset(
     """a about am an and any are as at be been being but by can could d did do does doing for from had has have
     having he her his how i if in into is it its ll m many may me much must my of on or our re s shall she should so
@@ -30,10 +35,15 @@ def well_formed(text: str) -> str:
 
 
 @cache
-def analyzer() -> tantivy.TextAnalyzer:
+def _analyzer(language: str, *, drops_stop_words: bool = False) -> tantivy.TextAnalyzer:
+    """Accents are folded last, as other languages' stemmers need them."""
+    filters = tantivy.Filter
+    steps = [filters.remove_long(100), filters.lowercase()]
+    steps += [filters.stopword(language)] if drops_stop_words and language in WITH_STOP_WORDS else []
+    steps += [filters.stemmer(language)] if language in _WITH_STEMMERS else []
+    steps += [filters.ascii_fold()] + ([] if language in _WITH_STEMMERS else [filters.stemmer(ENGLISH)])
     builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
-    steps = tantivy.Filter
-    for step in (steps.remove_long(100), steps.lowercase(), steps.ascii_fold(), steps.stemmer("english")):
+    for step in steps:
         builder = builder.filter(step)
     return builder.build()
 
@@ -42,29 +52,32 @@ def searchable(text: str) -> str:
     """Text ready for the analyzer: in one Unicode form, with scripts that have no spaces cut into pairs."""
     if text.isascii():
         return text
-    return _UNSPACED.sub(_pairs, unicodedata.normalize("NFKC", well_formed(text)).replace("\u00ad", ""))
+    return UNSPACED.sub(_pairs, unicodedata.normalize("NFKC", well_formed(text)).replace("\u00ad", ""))
 
 
 def _pairs(run: re.Match[str]) -> str:
+    """A Han character is often a word in itself, so it also stands alone."""
     letters = run[0]
-    return f" {' '.join(letters[i : i + 2] for i in range(max(1, len(letters) - 1)))} "
+    singles = [letter for letter in letters if "\u3400" <= letter <= "\u9fff" or len(letters) == 1]
+    return f" {' '.join([*(letters[i : i + 2] for i in range(len(letters) - 1)), *singles])} "
 
 
-def stems(text: str) -> list[str]:
-    return analyzer().analyze(searchable(text))
+def stems(text: str, language: str = ENGLISH) -> list[str]:
+    return _analyzer(language).analyze(searchable(text))
 
 
-def key_stems(text: str) -> list[str]:
+def key_stems(text: str, language: str = ENGLISH) -> list[str]:
     """The stems of the words that carry meaning, each once. "IT" and "US" carry it, and "it" and "us" don't."""
     is_shouted = text.isupper()
-    words = WORD.findall(searchable(text))
+    words = WORD.findall(searchable(text)) if language == ENGLISH else searchable(text).split()
     kept = [w for w in words if w.lower() not in STOP_WORDS or (w.isupper() and len(w) > 1 and not is_shouted)]
-    return list(dict.fromkeys(analyzer().analyze(" ".join(kept or words))))
+    found = _analyzer(language, drops_stop_words=True).analyze(" ".join(words if language in _WITH_STEMMERS else kept))
+    return list(dict.fromkeys(found or stems(text, language)))
 
 
 def codes(text: str) -> list[str]:
     """Identifiers such as DEC-0054, max_retry_count and v2.3.1, in lower case, each once."""
-    text = text if text.isascii() else _DASHES.sub("-", _UNSPACED.sub(" ", well_formed(text)))
+    text = text if text.isascii() else _DASHES.sub("-", UNSPACED.sub(" ", well_formed(text)))
     compounds = (word.strip("_").lower() for word in _COMPOUND.findall(text) if not word.isalpha() and len(word) < 100)
     return list(
         dict.fromkeys(word for word in compounds if _MARK_OF_A_CODE.search(word) and not _QUANTITY.fullmatch(word))

@@ -27,6 +27,10 @@ class SqlSearcher(SqlSnapshot):
         with _damage_told():
             return self._keywords.search(query, self._resolve(scope), limit)
 
+    def search_names(self, name: str, scope: Scope, limit: int) -> dict[int, float]:
+        with _damage_told():
+            return self._keywords.search_names(name, self._resolve(scope), limit)
+
     def search_vectors(self, query: Vectors, scope: Scope, limit: int) -> dict[int, float]:
         with _damage_told():
             return self._vectors.search(query, self._resolve(scope), limit, self)

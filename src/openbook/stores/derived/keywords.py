@@ -1,5 +1,6 @@
 """BM25 over tantivy."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,9 +11,11 @@ from tantivy import Occur, Query
 from openbook.records import EVERYTHING, Hit
 from openbook.stores.sql.log import Changes, Owner, Position, Visible
 from openbook.stores.sql.snapshot import SqlSnapshot
+from openbook.text.languages import SAMPLE_CHARS, language_of
 from openbook.text.prose import lead_of
-from openbook.text.words import analyzer, codes, key_stems, searchable
+from openbook.text.words import codes, key_stems, stems
 
+_OPENING_CHARS = 500
 _BOOKMARK = 0  # the chunk id of an entry that holds the index's place in the log, and so commits with it
 
 
@@ -22,8 +25,9 @@ def _schema() -> tantivy.Schema:
         builder.add_integer_field(name, indexed=True, fast=True)
     for name in Position._fields:
         builder.add_integer_field(name, stored=True)
-    builder.add_text_field("text", tokenizer_name="words")
-    builder.add_text_field("codes", tokenizer_name="whitespace", index_option="freq")
+    for name in ("text", "codes", "name", "opening"):  # stemmed before they come here, each in its document's language
+        builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
+    builder.add_text_field("language", tokenizer_name="raw", index_option="basic")
     return builder.build()
 
 
@@ -38,19 +42,23 @@ def _faults_as_errors() -> Iterator[None]:
         raise
 
 
+def _any(queries: list[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
+
+
 class KeywordIndex:
     """The index in a folder, as it was when this was opened."""
 
     target = "keywords"
-    layout = 1
+    layout = 2
 
     def __init__(self, folder: Path) -> None:
         with _faults_as_errors():
             self._index = tantivy.Index.open(str(folder))
             self._index.config_reader(reload_policy="manual")
-            self._index.register_tokenizer("words", analyzer())
             self._schema, self._searcher = self._index.schema, self._index.searcher()
             found = [self._searcher.doc(address) for _, address in self._searcher.search(self._bookmark(), 1).hits]
+            self._languages = [language for language, _ in self._searcher.terms_with_prefix("language", "")]
         self.position = Position(found[0]["seq"][0], found[0]["stamp"][0]) if found else Position()
 
     @staticmethod
@@ -63,18 +71,29 @@ class KeywordIndex:
             writer = self._index.writer(heap_size=50_000_000, num_threads=1)
             try:
                 writer.delete_documents_by_query(self._any_of("chunk", [_BOOKMARK, *changes.dropped]))
-                for hit in truth.hits(list(owners), EVERYTHING):
-                    writer.add_document(self._entry(hit, owners[hit.id]))
+                hits = truth.hits(list(owners), EVERYTHING)
+                openings = {i: truth.text(i, 0, SAMPLE_CHARS) for i in {hit.doc_id for hit in hits}}
+                languages = {doc_id: language_of(opening) for doc_id, opening in openings.items()}
+                for hit in hits:
+                    writer.add_document(self._entry(hit, owners[hit.id], openings[hit.doc_id], languages[hit.doc_id]))
                 writer.add_document(self._document({"chunk": _BOOKMARK, **changes.position._asdict()}))
                 writer.commit()
             finally:
                 writer.wait_merging_threads()
 
     def search(self, text: str, visible: Visible, limit: int) -> dict[int, float]:
-        terms = [("text", stem) for stem in key_stems(text)] + [("codes", code) for code in codes(text)]
-        query = Query.boolean_query(
-            [(Occur.Should, Query.term_query(self._schema, field, term, "freq")) for field, term in terms]
-        )
+        return self._best(_any([self._query(text, language) for language in self._languages]), visible, limit)
+
+    def search_names(self, name: str, visible: Visible, limit: int) -> dict[int, float]:
+        """The first chunks of the documents whose title, path or opening has every word. The first two count most."""
+
+        def has(field: str, stem: str, score: float) -> Query:
+            return Query.const_score_query(Query.term_query(self._schema, field, stem, "basic"), score)
+
+        words = [_any([has("name", stem, 2.0), has("opening", stem, 0.1)]) for stem in key_stems(name)]
+        return self._best(Query.boolean_query([(Occur.Must, word) for word in words]), visible, limit)
+
+    def _best(self, query: Query, visible: Visible, limit: int) -> dict[int, float]:
         for field, allowed in (("audience", visible.audiences), ("document", visible.documents)):
             if allowed is not None:
                 query = query.and_must_match(Query.const_score_query(self._any_of(field, allowed), 0.0))
@@ -89,9 +108,22 @@ class KeywordIndex:
             addresses = [address for _, address in self._searcher.search(entries, self._searcher.num_docs + 1).hits]
             return sorted(zip(*(self._column(name, addresses) for name in Owner._fields), strict=True)) == expected
 
-    def _entry(self, hit: Hit, owner: Owner) -> tantivy.Document:
+    def _query(self, text: str, language: str) -> Query:
+        terms = [("text", stem) for stem in key_stems(text, language)] + [("codes", code) for code in codes(text)]
+        query = _any([Query.term_query(self._schema, field, term, "freq") for field, term in terms])
+        if len(self._languages) == 1:
+            return query
+        return query.and_must_match(
+            Query.const_score_query(Query.term_query(self._schema, "language", language, "basic"), 0.0)
+        )
+
+    def _entry(self, hit: Hit, owner: Owner, opening: str, language: str) -> tantivy.Document:
         text = "\n".join((lead_of(hit.title, hit.chunk.heading), hit.chunk.table_header, hit.text))
-        return self._document({**owner._asdict(), "text": searchable(text), "codes": " ".join(codes(text))})
+        words = {"text": stems(text, language), "codes": codes(text), "language": [language]}
+        if hit.place == 0:
+            name = re.sub(r"(?<=[a-z])(?=[A-Z\d])", " ", f"{hit.title} {hit.doc_id}")  # AcmeContract2022.pdf
+            words |= {"name": stems(f"{name} {hit.title} {hit.doc_id}"), "opening": stems(opening[:_OPENING_CHARS])}
+        return self._document({**owner._asdict(), **{field: " ".join(found) for field, found in words.items()}})
 
     def _document(self, fields: dict[str, int | str]) -> tantivy.Document:
         return tantivy.Document.from_dict(fields, self._schema)

@@ -93,15 +93,19 @@ class SqlSnapshot:
     def hits(self, chunk_ids: Sequence[int], scope: Scope) -> list[Hit]:
         test, values = condition(scope)
         # CROSS JOIN makes the planner start from the few chunks, and not from the many documents in scope.
-        sql = f"""SELECT c.id, place, d.key, d.id, title, metadata, pages, {CHUNK_COLUMNS}
+        sql = f"""SELECT c.id, is_pending, place, d.key, d.id, title, metadata, pages, {CHUNK_COLUMNS}
             FROM chunks c CROSS JOIN documents d WHERE c.id IN ({marks(chunk_ids)}) AND d.key = c.document AND {test}"""
         hits, pages_of = [], {}
-        for chunk_id, place, key, doc_id, title, metadata, pages, *columns in self.rows(sql, *chunk_ids, *values):
+        for chunk_id, is_pending, place, key, doc_id, title, metadata, pages, *columns in self.rows(
+            sql, *chunk_ids, *values
+        ):
             chunk = Chunk(*columns)
             if key not in pages_of:
                 pages_of[key] = json.loads(pages)
             text = self._text(key, chunk.start, chunk.end)
-            hits.append(Hit(chunk_id, place, chunk, text, doc_id, title, json.loads(metadata), pages_of[key]))
+            hits.append(
+                Hit(chunk_id, place, chunk, text, doc_id, title, json.loads(metadata), pages_of[key], bool(is_pending))
+            )
         return hits
 
     def vectors(self, keys: Sequence[bytes]) -> dict[bytes, Vectors]:

@@ -1,0 +1,36 @@
+"""Sets of settings that go together, and what is known about the models in them."""
+
+from typing import Any
+
+_E5, _MINILM = "intfloat/e5-small-v2", "sentence-transformers/all-MiniLM-L6-v2"
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {"embedder": _E5, "chunk_tokens": 220, "chunk_overlap": 30},
+    "fast": {
+        "embedder": _MINILM,
+        "chunk_tokens": 190,
+        "chunk_overlap": 30,
+        "rerank": False,
+        "pool": 30,
+        "dense_weight": 0.4,
+    },
+    "multilingual": {
+        "embedder": "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+        "chunk_tokens": 110,
+        "chunk_overlap": 20,
+        "reranker": "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1",
+    },
+}
+
+_ENGLISH_ONLY = (
+    "intfloat/e5-",
+    "sentence-transformers/all-",
+    "Xenova/all-",
+    "cross-encoder/ms-marco-",
+    "deepset/roberta-",
+)
+
+
+def knows(model: str, language: str) -> bool:
+    """A model that is not known to be English-only is trusted with any language."""
+    return language == "english" or not model.startswith(_ENGLISH_ONLY)
