@@ -69,6 +69,6 @@ class Pipeline:
             generation = searcher.generation()
             assert generation is not None
             embedder, reranker = wiring.embedder_for(generation.recipe), wiring.reranker(settings)
-            search = Search(searcher, generation, self._scope, embedder, reranker, settings, self.trace)
+            search = Search(searcher, generation, self._scope, embedder, settings, self.trace, reranker)
             self._parts = [search.run(query) for query in queries]
         return share([part.passages + part.spare for part in self._parts], settings.k, self.trace)

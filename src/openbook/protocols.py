@@ -123,6 +123,9 @@ class Searcher(Snapshot, Protocol):
     def search_names(self, name: str, scope: Scope, limit: int) -> dict[int, float]:
         """The first chunks of the documents whose title, path or opening has every word of the name."""
 
+    def rarities(self, stems: Sequence[str]) -> dict[str, float]:
+        """Each stem's inverse document frequency."""
+
     def search_vectors(self, query: Vectors, scope: Scope, limit: int) -> dict[int, float]: ...
 
 

@@ -159,6 +159,17 @@ class Part:
     passages: list[Passage]
     spare: list[Passage] = field(default_factory=list)
     """From outside the document that the query names. They fill the list up, and answer nothing."""
+    hop: Hop | None = None
+
+
+@dataclass(frozen=True)
+class Hop:
+    """The second search for a bridge question, and the sentence that led to it."""
+
+    part: Part
+    doc_id: str
+    start: int
+    end: int
 
 
 class Inference(NamedTuple):

@@ -63,8 +63,8 @@ class Settings:
     pool: int = _setting(100, "How many chunks each retriever fetches.", least=1, most=5000)
     dense_weight: float = _setting(0.5, "Dense search's share of the fused score.", least=0, most=1)
     rerank: bool = _setting(True, "Whether the reranker runs.")
-    candidates: int = _setting(24, "How many chunks are reranked; never fewer than k.", least=1, most=5000)
-    rerank_weight: float = _setting(0.6, "The reranker's share of the final score.", least=0, most=1)
+    candidates: int = _setting(16, "How many chunks are reranked; never fewer than k.", least=1, most=5000)
+    rerank_weight: float = _setting(0.45, "The reranker's share of the final score.", least=0, most=1)
     k: int = _setting(5, "How many passages come back.", least=1, most=1000)
     passage_chars: int = _setting(2400, "Neighbouring hits are merged up to this length.", least=0)
 

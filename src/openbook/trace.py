@@ -42,7 +42,7 @@ class Trace:
     pending: int = 0
     """How many of the chunks in view have no vector yet, so that only keyword search finds them."""
     language: str = "english"
-    """That of the best keyword matches."""
+    """That of the best matches."""
     notes: list[str] = field(default_factory=list)
     """Anything that was left out, cut or changed on the way."""
 

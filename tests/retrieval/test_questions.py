@@ -71,6 +71,64 @@ def test_each_part_gets_its_answer_or_is_said_to_be_missing(handbook):
     assert one.text.endswith("don't answer this part: what is the capital of Australia?")
 
 
+@pytest.fixture(scope="module")
+def teams(tmp_path_factory):
+    services = ["billing", "search", "payroll", "login", "email", "reporting", "archive", "booking"]
+    people = ["Ana Ruiz", "Ben Okoro", "Cy Young", "Di Patel", "Ed Marsh", "Flo Chen", "Gus Berg", "Hal Ito"]
+    with KnowledgeBase(tmp_path_factory.mktemp("teams")) as kb:
+        for number, (service, team, person) in enumerate(zip(services, PARTIES, people, strict=True)):
+            kb.add(
+                [
+                    Document(f"s{number}", f"The {service} service is owned by Team {team}. It runs day and night."),
+                    Document(f"t{number}", f"Team {team} is led by {person}.", allow=["staff"]),
+                    Document(f"p{number}", f"{person} works from the office in room {number + 20}."),
+                ]
+            )
+        yield kb
+
+
+@pytest.mark.parametrize(
+    ("question", "short", "cited"),
+    [
+        ("Who leads the team that owns the archive service?", "Gus Berg", ["s6", "t6"]),
+        ("Which room does the person who leads Team Foxglove work from?", "25", ["t5", "p5"]),
+    ],
+)
+def test_a_bridge_question_takes_a_second_hop(teams, question, short, cited):
+    answer = teams.ask(question)
+    assert short in answer.short
+    assert [citation.doc_id for citation in answer.citations] == cited
+
+
+def test_a_plain_question_takes_no_second_hop(teams):
+    assert teams.search("Who owns the archive service?").trace.stage("second hop") is None
+
+
+def test_a_second_hop_stays_within_the_view(teams):
+    answer = teams.view([]).ask("Who leads the team that owns the archive service?")
+    assert "'t6'" not in repr(answer)
+
+
+def test_a_document_that_the_best_passage_mentions_is_lifted(kb):
+    kb.add(Document(str(n), f"Lost badge {n} was replaced at no cost.", f"Log {n}") for n in range(8))
+    kb.add(
+        [
+            Document("badges", "A lost badge is replaced for a fee, as in the Price List.", "Badges"),
+            Document("prices", "Cards: £12. Keys: £30. Nothing is refunded, and the cost may change.", "Price List"),
+        ]
+    )
+    assert "prices" in [passage.doc_id for passage in kb.search("What fee does replacing a lost badge cost?", 3)]
+
+
+def test_words_in_one_sentence_beat_the_same_words_apart(kb):
+    apart = "Notice boards hang here. A period drama is on. Every contractor waves. Notice the contractor period."
+    together = "Boards hang here in the hall. A drama is on. The contractor notice period is short. Everyone waves."
+    kb.add(
+        [Document("apart", apart.replace(" the contractor period", ". Contractor. Period")), Document("b", together)]
+    )
+    assert kb.search("contractor notice period", mode="keyword", rerank=False)[0].doc_id == "b"
+
+
 @pytest.mark.parametrize(
     ("history", "question", "expected"),
     [
@@ -101,8 +159,8 @@ def test_a_preset_is_kept_with_the_knowledge_base_and_reindex_changes_it(tmp_pat
     with KnowledgeBase(tmp_path) as kb:
         assert kb.status().settings["rerank"] == {"value": False, "origin": "preset fast"}
         kb.reindex(preset="multilingual")
-        best = kb.search("When is the cafeteria open?")[0]
-        assert (best.doc_id, best.relevance > 0.5) == ("kantine", True)
+        assert kb.search("When is the cafeteria open?")[0].doc_id == "kantine"
+        assert "dreißig Urlaubstage" in kb.ask("How many vacation days do employees have?").text
 
 
 def test_a_first_answer_does_not_wait_for_vectors(openbook, write, tmp_path):

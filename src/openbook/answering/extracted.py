@@ -55,6 +55,12 @@ class Quote:
     citation: Citation
 
 
+def quote_of(source: Source, start: int, end: int, short: str | None = None) -> Quote:
+    text = quoting.with_header(source, start, end)
+    gap = "\n" if text.endswith(("```", "~~~")) else " "
+    return Quote(without_markers(text) + gap + marks_for([source.number]), short, source.cite(start, end))
+
+
 def likeliest(sources: Sequence[Source]) -> list[Source]:
     best = max(logit(source.passage.relevance) for source in sources)
     return [source for source in sources if logit(source.passage.relevance) >= best - _FAR_BEHIND]
@@ -99,9 +105,7 @@ class Extractor:
             span = quoting.with_unit(source.passage.text, span)
             short = source.passage.text[slice(*span)]
             start, end = min(start, span[0]), max(end, span[1])
-        text = quoting.with_header(source, start, end)
-        gap = "\n" if text.endswith(("```", "~~~")) else " "
-        return Quote(without_markers(text) + gap + marks_for([source.number]), short, source.cite(start, end))
+        return quote_of(source, start, end, short)
 
     def _kind(self, question: str) -> Kind:
         """The cues for the other kinds are English."""

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 from openbook.answering.confidence import too_unsure
 from openbook.answering.conflicts import disagreeing, tell_conflict
-from openbook.answering.extracted import Extractor, Quote
+from openbook.answering.extracted import Extractor, Quote, quote_of
 from openbook.answering.markers import without_markers
-from openbook.answering.statements import Source
+from openbook.answering.statements import Source, sources_of
 from openbook.presets import knows
 from openbook.protocols import Reader, Reranker
-from openbook.records import Part
+from openbook.records import Hop, Part
 from openbook.settings import Settings, model_name
 from openbook.text.words import codes
 from openbook.types import Answer
@@ -23,6 +23,8 @@ class _Outcome:
     quotes: Sequence[Quote] = ()
     """Several when documents disagree, and none for a refusal."""
     reason: str | None = None
+    link: Quote | None = None
+    """For a bridge question, the sentence that names what the quotes are about."""
 
 
 @dataclass(frozen=True)
@@ -41,19 +43,28 @@ class Quoter:
             return
         shorts = [outcome.quotes[0].short for outcome in outcomes if outcome.quotes]
         answer.short = "; ".join(dict.fromkeys(filter(None, shorts))) if all(shorts) else None
-        texts = [self._told(part, outcome.quotes) for part, outcome in zip(parts, outcomes, strict=True)]
+        texts = [self._told(part, outcome) for part, outcome in zip(parts, outcomes, strict=True)]
         yield "\n\n".join(dict.fromkeys(texts))
 
-    def _told(self, part: Part, quotes: Sequence[Quote]) -> str:
-        if not quotes:
+    def _told(self, part: Part, outcome: _Outcome) -> str:
+        if not outcome.quotes:
             return f"The documents don't answer this part: {without_markers(part.query)}"
-        if len(quotes) > 1:
-            return tell_conflict(self.answer, quotes)
-        if quotes[0].citation not in self.answer.citations:
-            self.answer.citations.append(quotes[0].citation)
-        return quotes[0].text
+        if len(outcome.quotes) > 1:
+            return tell_conflict(self.answer, outcome.quotes)
+        quotes = [quote for quote in (outcome.link, outcome.quotes[0]) if quote]
+        self.answer.citations += [quote.citation for quote in quotes if quote.citation not in self.answer.citations]
+        return "\n\n".join(quote.text for quote in quotes)
+
+    def _link(self, hop: Hop) -> Quote | None:
+        for source in sources_of(self.answer.passages):
+            passage = source.passage
+            if passage.doc_id == hop.doc_id and passage.start <= hop.start and hop.end <= passage.end:
+                return quote_of(source, hop.start - passage.start, hop.end - passage.start)
+        return None
 
     def _outcome(self, part: Part) -> _Outcome:
+        if part.hop and (link := self._link(part.hop)) and (across := self._outcome(part.hop.part)).quotes:
+            return replace(across, link=link)
         sources = list(self._sources(part))
         if unknown := _unknown_code(part.query, sources):
             return _Outcome(0.0, reason=f"No passage mentions {unknown}.")

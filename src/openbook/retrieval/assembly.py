@@ -9,8 +9,10 @@ from openbook.retrieval.versions import date_of
 from openbook.text.outline import trim
 from openbook.types import Passage, page_at
 
+_MEAN_SHARE = 2 / 3  # of the longest passage. Once there are k, later hits widen them until they average this
 
-@dataclass
+
+@dataclass(eq=False)
 class _Run:
     """Chunks that follow each other in one section, the best first."""
 
@@ -36,11 +38,11 @@ def assemble(
         joined = _joined([*neighbours, run])
         can_still_fill = is_all_there_is or len(runs) - len(neighbours) + 1 + len(ranked) - number >= k
         adds_nothing = joined.end - joined.start <= max((other.end - other.start for other in neighbours), default=0)
-        if neighbours and (adds_nothing or (can_still_fill and joined.end - joined.start <= longest)):
+        total = sum(other.end - other.start for other in [*runs, joined] if other not in neighbours)
+        fits = joined.end - joined.start <= longest and (len(runs) < k or total <= _MEAN_SHARE * k * longest)
+        if neighbours and (adds_nothing or (can_still_fill and fits)):
             runs = [joined if other is neighbours[0] else other for other in runs if other not in neighbours[1:]]
-        elif len(runs) == k:
-            break
-        elif rest := _apart_from(run, neighbours):
+        elif len(runs) < k and (rest := _apart_from(run, neighbours)):
             runs.append(rest)
     return [passage for run in runs if (passage := _passage(run, truth)).text]
 

@@ -17,15 +17,17 @@ _OPENS_A_SECOND = re.compile(
 )
 _PRONOUN = re.compile(
     r"\b(?:(?:it|It)(?! (?:is |was )?(?:possible|true|ok|okay|necessary|take|takes|cost to)\b)|"
-    r"(?i:its|they|them|their|he|she|his|her)|(?i:that|this|these|those)(?=\s*(?:[?.!,]|$|(?:is|are|be|for|apply|include|mean|cost|one)\b)))\b"
+    r"(?i:its|they|them|their|he|she|his|her)|(?:ones?|any)(?=\s*[?.!]|$)|"
+    r"(?i:that|this|these|those)(?=\s*(?:[?.!,]|$|(?:is|are|be|for|apply|include|mean|cost|one)\b)))\b"
 )
 _POINTING = re.compile(r"\b(?:this|these|those|same|other|another|else|more|too|as well|instead)\b", re.IGNORECASE)
 _ELLIPSIS = re.compile(
-    r"\W*(?:(?:and |but |so )?(?:what|how) about|and(?! (?:what|when|where|which|who|why|how)\b))\s+", re.I
+    r"\W*(?:(?:and |but |so |then )?(?:what|how) about|and(?! (?:what|when|where|which|who|why|how)\b))\s+", re.I
 )
 _NEW_TOPIC = re.compile(
     r"\b(?:by the way|btw|unrelated|(?:another|different|new|other) (?:question|topic|subject))\b", re.I
 )
+_SENTENCES = re.compile(r"\w\w[.?!]\s+\w")
 _FILLER = set(stems("long much get need take work tell please know like want also about"))
 _MOST_PARTS, _SUBJECT_WORDS, _ANSWER_CHARS = 4, 6, 400
 
@@ -34,7 +36,7 @@ _MOST_PARTS, _SUBJECT_WORDS, _ANSWER_CHARS = 4, 6, 400
 class Query:
     text: str
     context: str = ""
-    """The exchange before it, which is searched too if the query turns out to need it."""
+    """The question with the exchange before it, which is searched too if the query turns out to need it."""
     leans: bool = False
     """Whether its wording shows that it does."""
 
@@ -62,11 +64,17 @@ def _in_context(question: str, history: Sequence[Message]) -> Query:
     # The question before may itself have leaned on an earlier one.
     previous = _in_context(asked[-1][:_ANSWER_CHARS], [{"role": "user", "content": text} for text in asked[-4:-1]]).text
     answered = history[-1]["content"][:_ANSWER_CHARS] if history[-1]["role"] == "assistant" else ""
-    context, subject = f"{previous} {answered}".strip(), _subject(previous, known=question)
+    context, subject = f"{question} {previous} {answered}".strip(), _subject(previous, known=question)
     if ellipsis := _ELLIPSIS.match(question):
         return Query(f"{question[ellipsis.end() :].rstrip('?')}: {previous}", context, leans=True)
     pronoun = _PRONOUN.search(question)
-    if pronoun and subject and len(_subject(question[: pronoun.start()]).split()) < 2:  # else it means something there
+    # After several words of the question's own, or an earlier sentence, a pronoun may stand for something there.
+    if (
+        pronoun
+        and subject
+        and len(_subject(question[: pronoun.start()]).split()) < 2
+        and not _SENTENCES.search(question)
+    ):
         return Query(f"{question[: pronoun.start()]}{subject}{question[pronoun.end() :]}", context, leans=True)
     return Query(question, context, leans=bool(pronoun or _POINTING.search(question)) or not _subject(question))
 

@@ -7,17 +7,19 @@ from openbook.odds import sigmoid
 from openbook.protocols import Reranker
 from openbook.records import Hit
 from openbook.retrieval.candidates import Candidate, best_first
+from openbook.retrieval.closeness import Closeness
 from openbook.text.prose import Prose, lead_of
 from openbook.text.words import ENGLISH, codes, key_stems, stems
 
 _RARE_CODE = 3
+_READ_CLOSELY = 40
+_BM25, _CLOSENESS = 0.4, 1.6  # beside a cosine's 1. Closeness is not scaled, and spreads less than the other two
 
 
 def fuse(
     hits: Mapping[int, Hit], keyword: Mapping[int, float], dense: Mapping[int, float], dense_weight: float
 ) -> list[Candidate]:
     """A weighted sum of min-max scaled scores, which beats fusing ranks (Bruch, Gai and Ingber 2023)."""
-    dense_weight = dense_weight if keyword and dense else float(bool(dense))
     by_keyword, by_dense = _scaled(keyword), _scaled(dense)
     # A chunk that has no vector yet is not ranked lower for it: its keyword score stands in.
     by_dense |= {i: by_keyword.get(i, 0) for i, hit in hits.items() if hit.is_pending}
@@ -27,12 +29,28 @@ def fuse(
     )
 
 
+def with_closeness(
+    fused: Sequence[Candidate], keyword: Mapping[int, float], closeness: Closeness, dense_weight: float
+) -> list[Candidate]:
+    """Among the best candidates, most of BM25's share goes to how closely they keep the query's words together."""
+    by_keyword, words = _scaled(keyword), 1 - dense_weight
+    total = dense_weight + words * (_BM25 + _CLOSENESS)
+
+    def score(place: int, candidate: Candidate) -> float:
+        close = closeness.of(candidate.hit) if place < _READ_CLOSELY else 0.0
+        return (
+            candidate.score + words * ((_BM25 - 1) * by_keyword.get(candidate.hit.id, 0) + _CLOSENESS * close)
+        ) / total
+
+    return best_first(replace(candidate, score=score(place, candidate)) for place, candidate in enumerate(fused))
+
+
 def with_context(own: Sequence[Candidate], context: Sequence[Candidate], weight: float) -> list[Candidate]:
     """Add a share of what each chunk scored for the conversation so far."""
     merged = {candidate.hit.id: replace(candidate) for candidate in own}
     for candidate in context:
         merged.setdefault(candidate.hit.id, Candidate(candidate.hit, 0.0)).score += weight * candidate.score
-    return best_first(merged.values())
+    return best_first(replace(candidate, score=candidate.score / (1 + weight)) for candidate in merged.values())
 
 
 def rerank(query: str, candidates: Sequence[Candidate], reranker: Reranker, weight: float) -> list[Candidate]:

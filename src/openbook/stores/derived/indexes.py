@@ -1,7 +1,7 @@
 """A store's derived indexes, and the searches over them."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from sqlite3 import Connection
@@ -30,6 +30,10 @@ class SqlSearcher(SqlSnapshot):
     def search_names(self, name: str, scope: Scope, limit: int) -> dict[int, float]:
         with _damage_told():
             return self._keywords.search_names(name, self._resolve(scope), limit)
+
+    def rarities(self, stems: Sequence[str]) -> dict[str, float]:
+        with _damage_told():
+            return self._keywords.rarities(stems)
 
     def search_vectors(self, query: Vectors, scope: Scope, limit: int) -> dict[int, float]:
         with _damage_told():

@@ -1,7 +1,8 @@
 """BM25 over tantivy."""
 
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -92,6 +93,14 @@ class KeywordIndex:
 
         words = [_any([has("name", stem, 2.0), has("opening", stem, 0.1)]) for stem in key_stems(name)]
         return self._best(Query.boolean_query([(Occur.Must, word) for word in words]), visible, limit)
+
+    def rarities(self, stems: Sequence[str]) -> dict[str, float]:
+        """BM25's inverse document frequency (Robertson and Zaragoza 2009). Dropped chunks count until a merge."""
+        with _faults_as_errors():
+            counts = {stem: self._searcher.doc_freq("text", stem) for stem in stems}
+        return {
+            stem: math.log(1 + (max(0, self._searcher.num_docs - n) + 0.5) / (n + 0.5)) for stem, n in counts.items()
+        }
 
     def _best(self, query: Query, visible: Visible, limit: int) -> dict[int, float]:
         for field, allowed in (("audience", visible.audiences), ("document", visible.documents)):

@@ -1,0 +1,119 @@
+"""Openbook beside LlamaIndex and txtai: same data, models and cores, in one run. Linux and macOS.
+
+Usage: python benchmarks/peers.py BEIR_FOLDER [--questions 200] [--embedder NAME]
+The first run installs the peers into .tools/peers, from contenders/requirements.txt.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from statistics import mean, median
+from typing import Any
+
+from corpus import read_corpus, read_questions
+
+from openbook.evaluation import metrics
+from openbook.evaluation.questions import Place
+from openbook.presets import PRESETS
+from openbook.settings import Settings
+
+CONTENDERS = Path(__file__).with_name("contenders")
+ENVIRONMENT = Path(__file__).parents[1] / ".tools" / "peers"
+PAIRS = (("openbook", "llamaindex"), ("openbook", "txtai"), ("openbook fast", "txtai"))
+
+
+@dataclass(frozen=True)
+class Figures:
+    recall: float
+    index_s: float
+    query_ms: float
+    cold_s: float
+    memory_mb: float
+    install_mb: float
+
+
+def peers_python() -> str:
+    python, done, wanted = ENVIRONMENT / "bin" / "python", ENVIRONMENT / "installed", CONTENDERS / "requirements.txt"
+    if not done.exists() or done.read_bytes() != wanted.read_bytes():
+        subprocess.run([sys.executable, "-m", "venv", ENVIRONMENT], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", "-r", wanted], check=True, stdout=sys.stderr)
+        done.write_bytes(wanted.read_bytes())
+    return str(python)
+
+
+def step(python: str, contender: str, name: str, task: dict[str, Any]) -> tuple[Any, float, float]:
+    """One step in a new process: its result, the seconds until that came, and its peak memory in MB."""
+    command = [python, CONTENDERS / "run.py", contender, name, json.dumps(task)]
+    started = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.PIPE)
+    assert process.stdout
+    result = process.stdout.readline()
+    seconds = time.perf_counter() - started
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{contender} failed at {name}")
+    return json.loads(result), seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def recall(question: dict[str, Any], found: list[list[Any]]) -> float:
+    """recall@5 where a question has evidence, and doc_recall@5 where it has none."""
+    places = [Place(*place) for place in found[:5]]
+    if not question.get("evidence"):
+        return len(question["gold"] & {place.doc_id for place in places}) / len(question["gold"])
+    return metrics.covers(metrics.first(places, 5), [Place(**span) for span in question["evidence"]])
+
+
+def measure(python: str, contender: str, task: dict[str, Any], questions: list[dict[str, Any]]) -> Figures:
+    index_s, _, index_mb = step(python, contender, "index", task)
+    results, _, search_mb = step(python, contender, "search", task)
+    return Figures(
+        recall=mean(recall(question, found) for question, (found, _) in zip(questions, results, strict=True)),
+        index_s=index_s,
+        query_ms=median(ms for _, ms in results),
+        cold_s=median(step(python, contender, "first", task)[1] for _ in range(3)),
+        memory_mb=max(index_mb, search_mb),
+        install_mb=step(python, contender, "size", task)[0],
+    )
+
+
+def row(name: str, cells: Any) -> None:
+    print(f"{name:<28}", *(f"{cell:>11}" for cell in cells), flush=True)
+
+
+def main(args: argparse.Namespace, work: Path) -> None:
+    peers, questions = peers_python(), read_questions(args.data, args.questions)
+    documents = [{"id": d.id, "title": d.title, "text": d.text} for d in read_corpus(args.data)]
+    (work / "documents.json").write_text(json.dumps(documents))
+    (work / "questions.json").write_text(json.dumps([question["text"] for question in questions]))
+    task = {"work": str(work), "embedder": args.embedder}
+    task |= {key: getattr(Settings, key) for key in ("reranker", "candidates", "chunk_tokens", "chunk_overlap")}
+    figures = {}
+    row("", Figures.__dataclass_fields__)
+    for name, python, contender, preset in (
+        ("openbook", sys.executable, "openbook", "default"),
+        ("openbook fast", sys.executable, "openbook", "fast"),
+        ("llamaindex", peers, "llamaindex", None),
+        ("txtai", peers, "txtai", None),  # after LlamaIndex, whose chunks it is given
+    ):
+        figures[name] = measure(python, contender, task | {"folder": str(work / name), "preset": preset}, questions)
+        row(name, (f"{value:.3f}" if value < 10 else f"{value:.0f}" for value in asdict(figures[name]).values()))
+    print("\nHow many times better Openbook is:")
+    for ours, theirs in PAIRS:
+        mine, other = asdict(figures[ours]), asdict(figures[theirs])
+        ratios = (mine[key] / other[key] if key == "recall" else other[key] / mine[key] for key in mine)
+        row(f"{ours} / {theirs}", (f"{ratio:.2f}" for ratio in ratios))
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data")
+    parser.add_argument("--questions", type=int, default=200)
+    parser.add_argument("--embedder", default=PRESETS["fast"]["embedder"])
+    with tempfile.TemporaryDirectory() as scratch:
+        main(parser.parse_args(), Path(scratch))
