@@ -65,7 +65,7 @@ class FirstStage:
         if not keyword:
             return fused
         closeness = Closeness(query, self.searcher.rarities(key_stems(query, language)), language)
-        return promote_codes(query, with_closeness(fused, keyword, closeness, weight))
+        return promote_codes(query, with_closeness(fused, keyword, closeness, weight, depth=-(-self.pool * 2 // 5)))
 
     def _checked(self, scores: dict[int, float], hits: dict[int, Hit], stage: Stage) -> dict[int, float]:
         """An index's word is never taken: only chunks that the truth holds, in scope, go on or into the trace."""

@@ -12,7 +12,6 @@ from openbook.text.prose import Prose, lead_of
 from openbook.text.words import ENGLISH, codes, key_stems, stems
 
 _RARE_CODE = 3
-_READ_CLOSELY = 40
 _BM25, _CLOSENESS = 0.4, 1.6  # beside a cosine's 1. Closeness is not scaled, and spreads less than the other two
 
 
@@ -30,14 +29,14 @@ def fuse(
 
 
 def with_closeness(
-    fused: Sequence[Candidate], keyword: Mapping[int, float], closeness: Closeness, dense_weight: float
+    fused: Sequence[Candidate], keyword: Mapping[int, float], closeness: Closeness, dense_weight: float, depth: int
 ) -> list[Candidate]:
     """Among the best candidates, most of BM25's share goes to how closely they keep the query's words together."""
     by_keyword, words = _scaled(keyword), 1 - dense_weight
     total = dense_weight + words * (_BM25 + _CLOSENESS)
 
     def score(place: int, candidate: Candidate) -> float:
-        close = closeness.of(candidate.hit) if place < _READ_CLOSELY else 0.0
+        close = closeness.of(candidate.hit) if place < depth else 0.0
         return (
             candidate.score + words * ((_BM25 - 1) * by_keyword.get(candidate.hit.id, 0) + _CLOSENESS * close)
         ) / total

@@ -82,7 +82,8 @@ def date_in_name(name: str) -> str | None:
 
 def stated_date(text: str) -> str | None:
     """The date in a line near the top, such as "Effective date: 1 March 2026"."""
-    top = re.sub(r"[^\S\n]+", " ", re.sub("[*_]", "", text[:TOP]))
+    with_a_year = "\n".join(line for line in text[:TOP].split("\n") if re.search(_YEAR, line))
+    top = re.sub(r"[^\S\n]+", " ", re.sub("[*_]", "", with_a_year))
     for labelled in _LABELLED:
         for match in labelled.finditer(top):
             if found := parse_date(match[1]):
