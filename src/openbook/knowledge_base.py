@@ -17,11 +17,14 @@ from openbook.arguments import (
     checked_sources,
 )
 from openbook.errors import InputError
+from openbook.filters import OneOf
 from openbook.indexing import folders, sync
 from openbook.indexing.job import Job
 from openbook.indexing.reindex import reindex
 from openbook.indexing.sync import SyncOptions
+from openbook.keys import Keys
 from openbook.protocols import Progress
+from openbook.records import Scope
 from openbook.settings import RECORDED, checked
 from openbook.types import Document, Passage, Report, Status, Verification
 from openbook.view import View
@@ -106,6 +109,22 @@ class KnowledgeBase(View):
             sync.remove_source(job, source)
         sync.remove_ids(job, doc_ids)
         return sync.finish(job, embed=False)
+
+    def _add_as(self, groups: tuple[str, ...] | None, documents: Sequence[Document]) -> Report:
+        """For a writer who sees only these groups, and should not wait for other documents' vectors."""
+        only_these = OneOf("doc_id", tuple(document.id for document in documents))
+        job = replace(self._wiring.job(None), scope=Scope(groups, only_these))
+        sync.add_documents(job, documents)
+        return sync.finish(job)
+
+    def _remove_as(self, groups: tuple[str, ...] | None, doc_id: str) -> Report:
+        job = replace(self._wiring.job(None), scope=Scope(groups))
+        sync.remove_ids(job, [doc_id])
+        return sync.finish(job, embed=False)
+
+    @property
+    def _keys(self) -> Keys:
+        return Keys(self._wiring.store)
 
     def view(self, groups: Sequence[str]) -> View:
         """`search`, `ask`, `stream`, `get` and `ids`, over only what is public or allowed to one of these groups."""

@@ -11,7 +11,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "chunk_tokens": 190,
         "chunk_overlap": 30,
         "rerank": False,
-        "pool": 30,
+        "pool": 20,
+        "candidates": 10,
         "dense_weight": 0.4,
     },
     "multilingual": {

@@ -15,6 +15,7 @@ from openbook.records import (
     Entry,
     Generation,
     Hit,
+    Key,
     Recipe,
     Scope,
     Source,
@@ -91,6 +92,16 @@ class Snapshot(Protocol):
 
     def ids(self, scope: Scope) -> list[str]: ...
 
+    def listing(self, scope: Scope, contains: str, offset: int, limit: int) -> tuple[list[Document], int]:
+        """A page of documents without their text, and how many there are on all pages."""
+
+    def keys(self) -> dict[str, Key]:
+        """By the digest of their secrets."""
+
+    def key(self, digest: str) -> Key | None: ...
+
+    def has_had_keys(self) -> bool: ...
+
     def document(self, doc_id: str, scope: Scope) -> Document | None: ...
 
     def text(self, doc_id: str, start: int, end: int) -> str: ...
@@ -106,7 +117,7 @@ class Snapshot(Protocol):
 
     def vectors(self, keys: Sequence[bytes]) -> dict[bytes, Vectors]: ...
 
-    def pending(self, generation: int, limit: int) -> list[Hit]:
+    def pending(self, generation: int, scope: Scope, limit: int) -> list[Hit]:
         """Chunks that have no vector yet."""
 
     def count_pending(self, generation: int, scope: Scope) -> int: ...
@@ -148,6 +159,10 @@ class Transaction(Snapshot, Protocol):
     def remove_source(self, name: str) -> None: ...
 
     def put_tuned_settings(self, settings: dict[str, Any]) -> None: ...
+
+    def put_key(self, digest: str, key: Key) -> None: ...
+
+    def remove_key(self, digest: str) -> None: ...
 
     def begin_generation(self, recipe: Recipe) -> Generation:
         """Start the next generation, in place of any that was left unfinished."""

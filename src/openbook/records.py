@@ -105,6 +105,8 @@ class Rule:
     metadata: Metadata | None = None
     include: list[str] | None = None
     exclude: list[str] | None = None
+    is_configured: bool = False
+    """Whether `allow` came from openbook.toml."""
 
 
 @dataclass
@@ -129,8 +131,23 @@ class Scope:
     groups: tuple[str, ...] | None = None
     where: Filter | None = None
 
+    def admits(self, allow: list[str]) -> bool:
+        return self.groups is None or not allow or not set(allow).isdisjoint(self.groups)
+
 
 EVERYTHING = Scope()
+
+
+@dataclass(frozen=True)
+class Key:
+    """What the holder of a key may see and do."""
+
+    name: str
+    groups: list[str]
+    write: bool
+    admin: bool
+    delegate: bool
+    created: str
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from openbook.presets import PRESETS
 
 FILE_NAME = "openbook.toml"
 _PREFIX = "OPENBOOK_"
-_NOT_SETTINGS = ("OPENBOOK_KB", "OPENBOOK_DEBUG", "OPENBOOK_PASSWORD")
+_NOT_SETTINGS = ("OPENBOOK_KB", "OPENBOOK_DEBUG", "OPENBOOK_KEY", "OPENBOOK_PASSWORD")
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -89,6 +89,11 @@ class Settings:
     retries: int = _setting(3, "How often a failed request is tried again.", least=0, most=20)
     request_timeout: float = _setting(120.0, "Seconds to wait for a provider.", least=0.01)
     lock_timeout: float = _setting(60.0, "Seconds to wait for another writer.", least=0)
+
+    max_body_mb: float = _setting(1.0, "The largest request that `serve` takes, uploads aside.", least=0.001)
+    max_upload_mb: float = _setting(100.0, "The largest document or upload that `serve` takes.", least=0.001)
+    requests_per_minute: int = _setting(3000, "The most requests that `serve` takes from one key.", least=1)
+    max_queue: int = _setting(64, "The most requests that wait for their turn in `serve`.", least=0)
 
 
 FIELDS: dict[str, Field[Any]] = {setting.name: setting for setting in fields(Settings)}
@@ -204,10 +209,22 @@ def _from_environment() -> dict[str, Any]:
     return values
 
 
+def allow_table() -> dict[str, object]:
+    """Groups by folder. It is read for each sync, so that a watch follows the file."""
+    table = _read_file().get("allow", {})
+    if not isinstance(table, dict):
+        raise InputError(f'`allow` in {FILE_NAME} must be a table: a line [allow], then "path/to/folder" = ["group"].')
+    return table
+
+
 def _from_file() -> dict[str, Any]:
+    values = {key.replace("-", "_"): value for key, value in _read_file().items() if key != "allow"}
+    return checked(values, f" in {FILE_NAME}")
+
+
+def _read_file() -> dict[str, Any]:
     path = Path(FILE_NAME)
     try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.is_file() else {}
+        return tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.is_file() else {}
     except (OSError, ValueError) as error:
         raise InputError(f"Could not read {path.resolve()}: {error}. Mend it, and save it as UTF-8.") from error
-    return checked({key.replace("-", "_"): value for key, value in values.items()}, f" in {FILE_NAME}")

@@ -82,6 +82,10 @@ class View:
         with self._wiring.store.read() as truth:
             return truth.ids(scope)
 
+    def _listing(self, contains: str, offset: int, limit: int) -> tuple[list[Document], int]:
+        with self._wiring.store.read() as truth:
+            return truth.listing(self._scope, contains, offset, limit)
+
     def _status(self) -> Status:
         self._require_knowledge_base()
         return status_of(self._wiring.store, self._wiring.configuration, self._scope)

@@ -21,7 +21,7 @@ from openbook.models.recorded import RecordedEmbedder
 from openbook.presets import PRESETS
 from openbook.protocols import LLM, Embedder, Progress, Reader, Reranker, Store, Verifier
 from openbook.records import Recipe
-from openbook.settings import RECORDED, Layers, Settings, model_name
+from openbook.settings import RECORDED, Layers, Settings, allow_table, model_name
 
 if TYPE_CHECKING:
     from openbook.formats.workers import Readers
@@ -105,6 +105,7 @@ class Wiring:
             partial(self.recipe, {}),
             progress or (lambda *_: None),
             preset=settings.preset,
+            allow_table=allow_table(),
         )
 
     def recipe(self, changes: Mapping[str, Any]) -> Recipe:
@@ -135,6 +136,18 @@ class Wiring:
             dimensions=space.dimension if space.revision == _SHORTENED else None,
         )
         return self._once(space, lambda: RecordedEmbedder(space, partial(self._embedder, settings, space.dimension)))
+
+    def load_models(self, settings: Settings) -> None:
+        """Those that `ask` will need. A hosted one is set up, which finds a missing key, and is not called."""
+        from openbook.models.local import LocalModel
+
+        answering = self.verifier(settings) if self.llm(settings) else self.reader(settings)
+        for model in (self.reranker(settings) if settings.rerank else None, answering):
+            if isinstance(model, LocalModel):
+                model.encoder.load()
+        recipe = self.configuration.recipe()
+        if recipe and recipe.space.dimension and not _PROVIDER.match(recipe.space.name):
+            self.embedder_for(recipe).embed_query("Ready?")
 
     def reranker(self, settings: Settings) -> Reranker | None:
         from openbook.models.local import LocalReranker

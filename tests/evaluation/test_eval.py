@@ -1,6 +1,5 @@
 import csv
 import json
-import shutil
 import unicodedata
 
 import pytest
@@ -8,6 +7,7 @@ import pytest
 from openbook import Document, KnowledgeBase
 from openbook.errors import ModelError
 from openbook.models.local import LocalReader
+from tests.support.browser import chromium
 
 ROWS = [
     {"question": "How long is probation?", "answer": "six months", "evidence": "PROBATION lasts six months"},
@@ -151,11 +151,7 @@ def test_no_cell_of_the_csv_is_a_formula(hostile_run, tmp_path):
 
 
 def test_the_page_shows_documents_as_text_and_loads_nothing(hostile_run, tmp_path):
-    from playwright.sync_api import sync_playwright
-
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
+    with chromium() as browser:
         page, requests = browser.new_page(), []
         page.on("request", lambda request: requests.append(request.url))
         page.goto(address := (tmp_path / "report.html").as_uri())

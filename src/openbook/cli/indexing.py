@@ -2,6 +2,7 @@
 
 import json
 import signal
+import threading
 from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Sequence
@@ -33,30 +34,40 @@ def index(args: Namespace) -> bool:
 
 
 def _watch(kb: KnowledgeBase, args: Namespace) -> bool:
-    """Prints a line for each sync that changed something. A fault is told once, and the next sync tries again."""
-    from openbook.indexing.watching import moments_to_sync
-
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    told: set[str] = set()
     with suppress(KeyboardInterrupt):
         _say_line(sync_paths(kb, args), args)
-        told.update(_problem_lines(Report(failed=[p for s in kb.status().sources for p in s.failed])))
-        paths = args.paths or [source.path for source in kb.status().sources if source.path]
         tell("Watching for changes. Ctrl-C stops.")
-        rescan_seconds, own_folder = kb._settings().rescan_seconds, kb._wiring.store.folder
-        for _ in moments_to_sync([Path(path) for path in paths], own_folder=own_folder, rescan_seconds=rescan_seconds):
-            faults = [line for path in paths for line in _sync_again(kb, path, args)]
-            for line in faults:
-                if line not in told:
-                    tell(line)
-            told = set(faults)
+        keep_in_sync(kb, args, threading.Event())
     return True
 
 
-def _sync_again(kb: KnowledgeBase, path: str, args: Namespace) -> list[str]:
+def keep_in_sync(kb: KnowledgeBase, args: Namespace, stop: threading.Event) -> None:
+    """Prints a line for each sync that changed something. A fault is told once, and the next sync tries again."""
+    from openbook.indexing.watching import moments_to_sync
+
+    sources = kb.status().sources
+    told = set(_problem_lines(Report(failed=[problem for source in sources for problem in source.failed])))
+    paths = args.paths or [source.path for source in sources if source.path]
+    for _ in moments_to_sync(
+        [Path(path) for path in paths], kb._wiring.store.folder, kb._settings().rescan_seconds, stop
+    ):
+        faults = [line for path in paths for line in _sync_again(kb, path, args, stop)]
+        for line in faults:
+            if line not in told:
+                tell(line)
+        told = set(faults)
+
+
+def _sync_again(kb: KnowledgeBase, path: str, args: Namespace, stop: threading.Event) -> list[str]:
     """Permissions and --force are not given again: they might undo a later change, or empty an unmounted share."""
+
+    def stop_if_told(*progress: object) -> None:
+        if stop.is_set():
+            raise SystemExit  # ends this thread. What is done is kept
+
     try:
-        report = kb._sync(path, SyncOptions(retry_failed=False), kb._wiring.job(None, args.password))
+        report = kb._sync(path, SyncOptions(retry_failed=False), kb._wiring.job(stop_if_told, args.password))
     except OpenbookError as error:
         return [f"openbook: {error}"]
     if report.added or report.updated or report.removed:

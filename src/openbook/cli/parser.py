@@ -62,6 +62,9 @@ def build_parser() -> Parser:
     _tune_flags(command("tune", "evaluating.tune", "Find better retrieval settings for a question set.", "QUESTIONS "))
     _calibrate_flags(command("calibrate", "evaluating.calibrate", "Set the refusal threshold.", "[QUESTIONS] "))
     _draft_flags(command("questions", "evaluating.draft", "Have an LLM draft a question set from the documents."))
+    _serve_flags(command("serve", "serving.serve", "Serve the web page, the HTTP API and MCP.", "[PATH...] "))
+    _group_flag(command("mcp", "serving.mcp", "Serve MCP on standard input and output, for an agent."))
+    _key_flags(command("keys", "serving.keys", "Create, list or revoke the server's keys.", "ACTION [NAME] "))
     for added in parser.commands.values():
         _common_flags(added)
     return parser
@@ -107,6 +110,27 @@ def _ask_flags(parser: Parser) -> None:
     _index_flags(parser)
     _explain_flags(parser)
     parser.add_argument("--show-prompt", action="store_true", help="Print what the LLM would be sent, and don't ask.")
+
+
+def _serve_flags(parser: Parser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="Any but loopback needs a key. Default: 127.0.0.1.")
+    parser.add_argument("--port", type=int, default=8000, metavar="N", help="0 takes a free one. Default: 8000.")
+    parser.add_argument("--watch", action="store_true", help="Go on syncing as files change.")
+    parser.add_argument(
+        "--feedback", metavar="FILE", help="Where complaints go. Default: feedback.jsonl in the folder."
+    )
+    _index_flags(parser)
+
+
+def _key_flags(parser: Parser) -> None:
+    parser.add_argument(
+        "action", choices=("create", "list", "revoke"), metavar="ACTION", help="create, list or revoke."
+    )
+    parser.add_argument("name", nargs="?", metavar="NAME", help="Who or what holds the key.")
+    parser.add_argument("--group", action="append", metavar="GROUP", help="It sees this group's documents. Repeatable.")
+    parser.add_argument("--write", action="store_true", help="It may add, replace and delete what it sees.")
+    parser.add_argument("--admin", action="store_true", help="It may read /metrics.")
+    parser.add_argument("--delegate", action="store_true", help="It names each end user's groups, within its own.")
 
 
 def _search_flags(parser: Parser) -> None:

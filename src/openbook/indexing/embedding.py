@@ -1,11 +1,12 @@
 """Gives vectors to the chunks that have none, a batch at a time, so that a later run goes on from there."""
 
 import time
+from dataclasses import replace
 
 from openbook.errors import UnfinishedBatchError
 from openbook.indexing.chunking import embedded_text
 from openbook.indexing.job import Job
-from openbook.records import EVERYTHING, Generation, Vectors
+from openbook.records import Generation, Vectors
 
 _FIRST_BATCH, _LARGEST_BATCH = 16, 2048
 _BATCH_SECONDS = 2.0
@@ -13,7 +14,7 @@ _BATCH_SECONDS = 2.0
 
 def embed_pending(job: Job, generation: Generation) -> None:
     with job.store.read() as truth:
-        total = truth.count_pending(generation.id, EVERYTHING)
+        total = truth.count_pending(generation.id, replace(job.scope, groups=None))
     done, size = 0, _FIRST_BATCH
     while total:
         job.progress("Embedding chunks", done, total)
@@ -29,7 +30,7 @@ def embed_pending(job: Job, generation: Generation) -> None:
 def embed_some(job: Job, generation: Generation, limit: int = _FIRST_BATCH) -> int:
     """Returns how many chunks there were."""
     with job.store.read() as truth:
-        hits = truth.pending(generation.id, limit)
+        hits = truth.pending(generation.id, replace(job.scope, groups=None), limit)
     if hits:
         texts = {hit.chunk.vector_key: embedded_text(hit.chunk.context, hit.text) for hit in hits}
         vectors = _vectors_for(job, generation, texts)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from openbook.arguments import checked_document
 from openbook.errors import EmptyFileError, InputError, ReadError, UnsupportedFileError
+from openbook.indexing.configured import configured_rules, skip_uncovered
 from openbook.indexing.job import Job
 from openbook.indexing.moves import rules_that_follow
 from openbook.indexing.rules import allow_over, is_under, path_in, with_rules
@@ -33,8 +34,14 @@ def sync_path(job: Job, path: Path, options: SyncOptions) -> None:
     if job.store.folder and Path(source.path, inside).is_relative_to(job.store.folder):
         raise InputError(f"{path} is the knowledge base's own folder. Keep the documents in another.")
     rules = _rules_of_lone_files(job, sources, source) | ({inside: options.rule} if options.rule != Rule() else {})
+    configured = configured_rules(job.allow_table, source, {inside: options.rule})
+    rules |= {
+        place: replace(rules.get(place, rule), allow=rule.allow, is_configured=True)
+        for place, rule in configured.items()
+    }
     ruled = with_rules(source, rules)
     listing = list_files(ruled, inside, job.files, job.store.folder)
+    skip_uncovered(listing, ruled, job.allow_table, configured)
     stored = {entry.id: entry for entry in stored_entries(job, source.name)}
     gone = [
         entry

@@ -1,6 +1,6 @@
 """What every indexing operation works with."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from openbook.meter import metered
 from openbook.protocols import Embedder, FileReader, Progress, Store
-from openbook.records import Generation, Recipe
+from openbook.records import EVERYTHING, Generation, Recipe, Scope
 from openbook.types import Report
 
 _UNRELATED = ("How long does it take to boil an egg?", "The committee approved the budget for the new railway bridge.")
@@ -29,6 +29,10 @@ class Job:
     report: Report = field(default_factory=Report)
     vector_donors: Sequence[Store] = ()
     """Other knowledge bases, whose vectors are taken before any are computed."""
+    allow_table: Mapping[str, object] = field(default_factory=dict)
+    """Groups by folder, from openbook.toml."""
+    scope: Scope = EVERYTHING
+    """Its groups bound what may be replaced or removed, and get new documents. Its filter bounds what is embedded."""
 
     def generation(self) -> Generation:
         """The current one. The first call on a new knowledge base creates it, once the embedder is known to load."""

@@ -1,6 +1,7 @@
 """Keeps a restricted file restricted when it, or its folder, is renamed or moved."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from openbook.indexing.job import Job
@@ -29,7 +30,7 @@ def rules_that_follow(
             and not any(is_under(path_in(source, other.id), renamed) for other in stored)
         )
         if is_renamed and (new_rule is None or not new_rule[0]):
-            rules[renamed] = source.rules[place]
+            rules[renamed] = replace(source.rules[place], is_configured=False)
         elif new_rule is None:
             rules[new_path] = Rule(allow=entry.allow)
     for place, rule in rules.items():

@@ -72,4 +72,5 @@ def register(tx: Transaction, source: Source, rules: Mapping[str, Rule]) -> list
 
 
 def _merged(old: Rule, new: Rule) -> Rule:
-    return replace(old, **{key: value for key, value in asdict(new).items() if value is not None})
+    merged = replace(old, **{key: value for key, value in asdict(new).items() if value is not None})
+    return replace(merged, is_configured=(old if new.allow is None else new).is_configured)

@@ -27,7 +27,7 @@ def find_source(sources: Mapping[str, Source], given: Path, name: str | None) ->
     """The stored or new source for a file or folder, and the path's place inside it."""
     path = _existing(given)
     for source in sources.values():
-        if source.path and (inside := _relative(path, Path(source.path))) is not None:
+        if source.path and (inside := relative(path, Path(source.path))) is not None:
             if name not in (None, source.name):
                 raise InputError(
                     f"{given} already belongs to the source {source.name!r}. Leave the name out to sync it there, "
@@ -36,7 +36,7 @@ def find_source(sources: Mapping[str, Source], given: Path, name: str | None) ->
             return source, inside
     chosen = name or id_part(path.name) or "root"
     for source in sources.values():
-        if source.kind == "folder" and source.name != name and _relative(Path(source.path), path) is not None:
+        if source.kind == "folder" and source.name != name and relative(Path(source.path), path) is not None:
             raise InputError(
                 f"{given} holds the source {source.name!r} ({source.path}), whose files would be indexed twice. Sync "
                 f"the folders beside it one by one, or first run `openbook remove --source {source.name}`."
@@ -58,7 +58,7 @@ def find_source(sources: Mapping[str, Source], given: Path, name: str | None) ->
 def lone_files_in(sources: Mapping[str, Source], folder: Source) -> dict[str, Source]:
     """Files that were synced alone and lie in this folder, by their path inside it."""
     lone = (source for source in sources.values() if source.kind == "file" and folder.kind == "folder")
-    return {path: source for source in lone if (path := _relative(Path(source.path), Path(folder.path)))}
+    return {path: source for source in lone if (path := relative(Path(source.path), Path(folder.path)))}
 
 
 def _existing(given: Path) -> Path:
@@ -69,7 +69,7 @@ def _existing(given: Path) -> Path:
         raise InputError(f"{given} {reason}. Check the path, and that its drive or share is mounted.") from error
 
 
-def _relative(path: Path, root: Path) -> str | None:
+def relative(path: Path, root: Path) -> str | None:
     """Compared as the file system does, since a rule stored for "HR" must hold for a folder listed as "hr"."""
     for ancestor in (path, *path.parents):
         if _is_same(ancestor, root):

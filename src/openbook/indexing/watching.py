@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from threading import Event
 
 import watchfiles
 
@@ -11,12 +12,16 @@ _TICK_S, _QUIET_MS = 0.5, 300
 _LONE_FILE_S = 2.0
 
 
-def moments_to_sync(paths: Sequence[Path], *, own_folder: Path | None, rescan_seconds: float) -> Iterator[None]:
-    """Never ends. The first moment comes once the watch is in place, so that no change is missed."""
+def moments_to_sync(
+    paths: Sequence[Path], own_folder: Path | None, rescan_seconds: float, stop: Event
+) -> Iterator[None]:
+    """The first moment comes once the watch is in place, so that no change is missed."""
     if not all(path.is_dir() for path in paths):  # an editor replaces a file, and a watch on it goes with the old one
         rescan_seconds = min(rescan_seconds, _LONE_FILE_S)
     due = time.monotonic()
     for has_changed in _ticks([path.resolve() for path in paths if path.is_dir()], own_folder):
+        if stop.is_set():
+            return
         if has_changed or time.monotonic() >= due:
             yield
             due = time.monotonic() + rescan_seconds

@@ -64,7 +64,7 @@ def remove_documents(job: Job, doc_ids: list[str], *, source: str | None = None)
     for start in range(0, len(doc_ids), _BATCH_DOCUMENTS):
         with job.store.write() as tx:
             for doc_id in doc_ids[start : start + _BATCH_DOCUMENTS]:
-                if (entry := tx.entry(doc_id)) and source in (None, entry.source):
+                if (entry := tx.entry(doc_id)) and source in (None, entry.source) and job.scope.admits(entry.allow):
                     tx.remove_document(doc_id)
                     job.report.removed.append(doc_id)
 
@@ -104,16 +104,14 @@ def _put(
 ) -> bool:
     document, report = item.document, job.report
     old = tx.entry(document.id)
-    if item.source and item.source not in sources:
-        report.failed.append(Problem(document.id, "lost its source, which was removed meanwhile. Sync it again."))
-        return True
-    if old and item.source and old.source != item.source:
-        origin = f"the source {old.source!r}" if old.source else "`add`"
-        report.failed.append(Problem(document.id, f"is the id of a document from {origin}. Remove that one first."))
+    if obstacle := _obstacle(job, sources, item, old):
+        report.failed.append(Problem(document.id, obstacle))
         return True
     own_allow = document.allow
     if own_allow is None and old:
         own_allow = old.own_allow if old.source == item.source else old.allow
+    elif own_allow is None and job.scope.groups:
+        own_allow = sorted(job.scope.groups)
     entry = in_force(
         Entry(document.id, item.source, digest, item.fingerprint, own_allow, document.metadata, [], {}), sources
     )
@@ -128,6 +126,17 @@ def _put(
         tx.put_entry(entry)
     (report.unchanged if _substance(entry) == _substance(old) else report.updated).append(document.id)
     return True
+
+
+def _obstacle(job: Job, sources: dict[str, Source], item: Incoming, old: Entry | None) -> str | None:
+    if old and not job.scope.admits(old.allow):
+        return "is an id that this writer may not use."
+    if item.source and item.source not in sources:
+        return "lost its source, which was removed meanwhile. Sync it again."
+    if old and item.source and old.source != item.source:
+        origin = f"the source {old.source!r}" if old.source else "`add`"
+        return f"is the id of a document from {origin}. Remove that one first."
+    return None
 
 
 def _substance(entry: Entry) -> Entry:

@@ -79,7 +79,7 @@ class Encoder:
         """Run the windows on all cores. `reduce` shrinks each output as it comes, which bounds memory."""
         if not windows:
             return []
-        session = self._load()
+        session = self.load()
         wanted = [model_input.name for model_input in session.get_inputs()]
 
         def run_one(window: Window) -> T:
@@ -114,7 +114,7 @@ class Encoder:
             previous = sequence
         return Window(number, ids, types, text_at, text.offsets[part])
 
-    def _load(self) -> Any:
+    def load(self) -> Any:
         import onnxruntime
 
         with self._session_lock:

@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-import numkong
 import numpy as np
+import simsimd
 from numpy.typing import NDArray
 
 from openbook.records import Vectors
@@ -107,7 +107,7 @@ def _quantize(vectors: Vectors) -> tuple[NDArray[np.int8], Vectors]:
 
 
 def _dot(matrix: NDArray[np.int8], query: NDArray[np.int8]) -> Vectors:
-    return np.asarray(numkong.cdist(matrix, query, metric="dot", out_dtype="float32")).ravel()
+    return np.asarray(simsimd.cdist(matrix, query, metric="dot", out_dtype="float32")).ravel()
 
 
 def _write_state(folder: Path, **state: Any) -> None:

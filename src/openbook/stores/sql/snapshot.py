@@ -1,6 +1,7 @@
 """Reads the truth."""
 
 import json
+import re
 from collections.abc import Sequence
 from sqlite3 import Connection
 from typing import Any
@@ -14,6 +15,7 @@ from openbook.records import (
     Entry,
     Generation,
     Hit,
+    Key,
     Recipe,
     Rule,
     Scope,
@@ -26,6 +28,7 @@ from openbook.text.words import well_formed
 from openbook.types import Document, Problem
 
 BLOCK_CHARS = 4096
+KEY_PREFIX = "key:"
 CHUNK_COLUMNS = "text_start, text_end, shown_start, shown_end, heading, table_header, context, vector_key"
 HAS_VECTOR = "is_pending = 0 AND length(vector_key) > 0"
 _ENTRIES = """SELECT d.id, source, digest, fingerprint, own_allow, own_metadata, a.allow, metadata
@@ -53,7 +56,7 @@ class SqlSnapshot:
         return self._generation(is_current=False)
 
     def tuned_settings(self) -> dict[str, Any]:
-        return dict(json.loads(self.value("SELECT value FROM state WHERE key = 'tuned'") or "{}"))
+        return dict(json.loads(self._state("tuned") or "{}"))
 
     def sources(self) -> dict[str, Source]:
         return {name: _source(json.loads(body)) for name, body in self.rows("SELECT * FROM sources ORDER BY name")}
@@ -67,6 +70,28 @@ class SqlSnapshot:
     def ids(self, scope: Scope) -> list[str]:
         test, values = condition(scope)
         return [doc_id for (doc_id,) in self.rows(f"SELECT id FROM documents d WHERE {test} ORDER BY id", *values)]
+
+    def listing(self, scope: Scope, contains: str, offset: int, limit: int) -> tuple[list[Document], int]:
+        test, values = condition(scope)
+        values.append("%" + re.sub(r"[%_!]", r"!\g<0>", well_formed(contains)) + "%")
+        found = f"""FROM documents d JOIN audiences a ON a.id = d.audience
+            WHERE {test} AND lower(d.id || ' ' || title) LIKE lower(?) ESCAPE '!'"""
+        rows = self.rows(
+            f"SELECT d.id, title, metadata, allow {found} ORDER BY d.id LIMIT ? OFFSET ?", *values, limit, offset
+        )
+        documents = [Document(doc_id, "", title, *map(json.loads, fields)) for doc_id, title, *fields in rows]
+        return documents, self.value(f"SELECT count(*) {found}", *values)
+
+    def keys(self) -> dict[str, Key]:
+        rows = self.rows("SELECT key, value FROM state WHERE key LIKE ?", f"{KEY_PREFIX}%")
+        return {name.removeprefix(KEY_PREFIX): Key(**json.loads(body)) for name, body in rows}
+
+    def key(self, digest: str) -> Key | None:
+        body = self._state(KEY_PREFIX + digest)
+        return Key(**json.loads(body)) if body else None
+
+    def has_had_keys(self) -> bool:
+        return self._state("has had keys") is not None
 
     def document(self, doc_id: str, scope: Scope) -> Document | None:
         test, values = condition(scope)
@@ -112,9 +137,11 @@ class SqlSnapshot:
         rows = self.rows(f"SELECT key, halves FROM vectors WHERE key IN ({marks(keys)})", *keys)
         return {key: np.frombuffer(halves, "<f2").astype(np.float32) for key, halves in rows}
 
-    def pending(self, generation: int, limit: int) -> list[Hit]:
-        sql = "SELECT id FROM chunks WHERE generation = ? AND is_pending = 1 ORDER BY id LIMIT ?"
-        return self.hits([chunk_id for (chunk_id,) in self.rows(sql, generation, limit)], EVERYTHING)
+    def pending(self, generation: int, scope: Scope, limit: int) -> list[Hit]:
+        test, values = condition(scope)
+        sql = f"""SELECT c.id FROM chunks c CROSS JOIN documents d
+            WHERE generation = ? AND is_pending = 1 AND d.key = c.document AND {test} ORDER BY c.id LIMIT ?"""
+        return self.hits([chunk_id for (chunk_id,) in self.rows(sql, generation, *values, limit)], EVERYTHING)
 
     def count_pending(self, generation: int, scope: Scope) -> int:
         test, values = condition(scope)
@@ -125,6 +152,9 @@ class SqlSnapshot:
     def unstaged_ids(self, generation: int) -> list[str]:
         sql = "SELECT id FROM documents WHERE coalesce(staged_for, 0) != ? ORDER BY key"
         return [doc_id for (doc_id,) in self.rows(sql, generation)]
+
+    def _state(self, key: str) -> Any:
+        return self.value("SELECT value FROM state WHERE key = ?", key)
 
     def _generation(self, *, is_current: bool) -> Generation | None:
         for number, recipe in self.rows("SELECT id, recipe FROM generations WHERE is_current = ?", int(is_current)):

@@ -7,9 +7,9 @@ from dataclasses import asdict, astuple
 from sqlite3 import Connection
 from typing import Any
 
-from openbook.records import Chunk, Entry, Generation, Recipe, Source, Vectors
+from openbook.records import Chunk, Entry, Generation, Key, Recipe, Source, Vectors
 from openbook.stores.sql.scope import as_fact
-from openbook.stores.sql.snapshot import BLOCK_CHARS, CHUNK_COLUMNS, HAS_VECTOR, SqlSnapshot
+from openbook.stores.sql.snapshot import BLOCK_CHARS, CHUNK_COLUMNS, HAS_VECTOR, KEY_PREFIX, SqlSnapshot
 from openbook.text.words import well_formed
 from openbook.types import Document, Metadata
 
@@ -76,8 +76,14 @@ class SqlTransaction(SqlSnapshot):
         self.rows("DELETE FROM sources WHERE name = ?", name)
 
     def put_tuned_settings(self, settings: dict[str, Any]) -> None:
-        sql = "INSERT INTO state VALUES ('tuned', ?) ON CONFLICT (key) DO UPDATE SET value = excluded.value"
-        self.rows(sql, json.dumps(settings))
+        self._put_state("tuned", settings)
+
+    def put_key(self, digest: str, key: Key) -> None:
+        self._put_state(KEY_PREFIX + digest, asdict(key))
+        self._put_state("has had keys", True)
+
+    def remove_key(self, digest: str) -> None:
+        self.rows("DELETE FROM state WHERE key = ?", KEY_PREFIX + digest)
 
     def begin_generation(self, recipe: Recipe) -> Generation:
         if unfinished := self.next_generation():
@@ -94,6 +100,10 @@ class SqlTransaction(SqlSnapshot):
         if old := self.generation():
             self._drop_generation(old.id)
         self.rows("UPDATE generations SET is_current = 1 WHERE id = ?", generation)
+
+    def _put_state(self, key: str, value: Any) -> None:
+        sql = "INSERT INTO state VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = excluded.value"
+        self.rows(sql, key, json.dumps(value))
 
     def _columns(self, entry: Entry) -> tuple[Any, ...]:
         as_json = map(json.dumps, (entry.own_allow, entry.own_metadata, entry.metadata))

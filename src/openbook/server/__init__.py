@@ -1,0 +1,1 @@
+"""`openbook serve` and `openbook mcp`: parse, call, show."""

@@ -1,0 +1,86 @@
+"""The routes, the page and MCP as one application."""
+
+from pathlib import Path
+from typing import Any
+
+from anyio import to_thread
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.security import HTTPBearer
+from fastapi_offline import FastAPIOffline
+from mcp.server.mcpserver import Context
+from mcp.server.transport_security import TransportSecuritySettings
+from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.exceptions import HTTPException
+from starlette.responses import FileResponse
+from starlette.staticfiles import StaticFiles
+
+from openbook import __version__
+from openbook.server import asking, chat, documents, feedback, uploads
+from openbook.server.access import Calling
+from openbook.server.gate import Gate
+from openbook.server.replies import error_reply, reply
+from openbook.server.service import Served, Service
+from openbook.server.tools import mcp_server
+from openbook.view import View
+
+_PAGE = Path(__file__).with_name("page")
+_about = APIRouter()
+
+
+def create_app(service: Service) -> FastAPI:
+    mcp = mcp_server(service, _view_of)
+    # Stateless, so that each call stands on its own key. The gate has checked Host and Origin.
+    unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+    mcp_app = mcp.streamable_http_app(stateless_http=True, json_response=True, transport_security=unchecked)
+    app = FastAPIOffline(
+        title="Openbook",
+        version=__version__,
+        redoc_url=None,
+        static_url="/docs/static",
+        swagger_ui_parameters={"validatorUrl": None},
+        redirect_slashes=False,
+        lifespan=lambda _: mcp.session_manager.run(),
+    )
+    app.state.service = service
+    app.add_middleware(Gate, service=service)
+    for kind in (HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, lambda _, error: error_reply(error))
+    for router in (asking.router, documents.router, uploads.router, chat.router, feedback.router, _about):
+        app.include_router(router, dependencies=[Depends(HTTPBearer(auto_error=False))])  # for /docs: the gate checks
+    app.add_api_route("/health", health)
+    app.add_api_route("/", lambda: FileResponse(_PAGE / "index.html"), include_in_schema=False)
+    app.mount("/page", StaticFiles(directory=_PAGE))
+    app.add_route("/mcp", mcp_app, methods=["POST"], include_in_schema=False)  # type: ignore[arg-type]
+    return app
+
+
+async def health(service: Served) -> Response:
+    """Ready: the models are loaded, and the knowledge base answers. It needs no key."""
+    await to_thread.run_sync(service.kb._require_knowledge_base)
+    return reply({"status": "ready"})
+
+
+@_about.get("/v1/me")
+async def me(caller: Calling) -> Response:
+    """The caller's key and rights. `groups` is null for the owner of a server with no keys, who sees everything."""
+    return reply({"name": caller.name, "groups": caller.groups, "write": caller.may_write, "admin": caller.is_admin})
+
+
+@_about.get("/metrics", response_class=Response)
+def metrics(caller: Calling, service: Served) -> Response:
+    """For Prometheus, with an admin key."""
+    if not caller.is_admin:
+        raise HTTPException(403, "This needs a key made with --admin.")
+    sources = [
+        source for source in service.kb.status().sources if source.kind != "file"
+    ]  # a lone file's name is its id
+    text = service.metrics.exposition(caller.view._status(), sources, service.work.in_flight)
+    return Response(text, media_type=CONTENT_TYPE_LATEST)
+
+
+def _view_of(context: Context[Any, Any]) -> View:
+    request: Request | None = context.request_context.request
+    assert request is not None
+    view: View = request.state.caller.view
+    return view

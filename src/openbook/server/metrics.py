@@ -1,0 +1,54 @@
+"""Prometheus counts, stage latencies and cost."""
+
+from datetime import datetime
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
+
+from openbook.trace import Trace
+from openbook.types import Answer, SourceStatus, Status
+
+_BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self._registry = own = CollectorRegistry()
+        ProcessCollector(registry=own)
+        self._requests = Counter("openbook_requests", "Requests.", ["route", "status"], registry=own)
+        self._answers = Counter("openbook_answers", "Questions asked, refused ones too.", registry=own)
+        self._refusals = Counter("openbook_refusals", "Questions refused.", registry=own)
+        self._stages = Histogram(
+            "openbook_stage_seconds", "Time in a stage.", ["stage"], buckets=_BUCKETS, registry=own
+        )
+        self._tokens = Counter("openbook_tokens", "Tokens of paid models.", ["direction"], registry=own)
+        self._cost = Counter("openbook_cost_dollars", "The cost of the calls whose price is known.", registry=own)
+        self._unpriced = Counter("openbook_unpriced", "Questions and searches with no known price.", registry=own)
+
+    def count_request(self, route: str, status: int) -> None:
+        self._requests.labels(route, status).inc()
+
+    def count_answer(self, answer: Answer) -> None:
+        self._answers.inc()
+        self._refusals.inc(answer.refused)
+        self.count_stages(answer.trace)
+
+    def count_stages(self, trace: Trace) -> None:
+        for stage in trace.stages:
+            self._stages.labels(stage.name).observe(stage.ms / 1000)
+        usage = trace.usage
+        self._tokens.labels("input").inc(usage.input_tokens)
+        self._tokens.labels("output").inc(usage.output_tokens)
+        self._cost.inc(usage.cost or 0)
+        self._unpriced.inc(usage.cost is None)
+
+    def exposition(self, status: Status, sources: list[SourceStatus], in_flight: int) -> bytes:
+        now = CollectorRegistry()
+        Gauge("openbook_in_flight", "Requests that are running or queued.", registry=now).set(in_flight)
+        for name in ("documents", "chunks", "pending"):
+            Gauge(f"openbook_{name}", "In this key's view.", registry=now).set(getattr(status, name))
+        synced = Gauge("openbook_source_last_sync_timestamp_seconds", "0 is never.", ["source"], registry=now)
+        for source in sources:
+            synced.labels(source.name).set(
+                datetime.fromisoformat(source.last_sync).timestamp() if source.last_sync else 0
+            )
+        return generate_latest(self._registry) + generate_latest(now)

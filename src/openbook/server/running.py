@@ -1,0 +1,41 @@
+"""Binds the port, and serves until a signal says to finish."""
+
+import logging
+import os
+import signal
+import socket
+from collections.abc import Callable
+
+import uvicorn
+
+from openbook.errors import InputError
+from openbook.server.app import create_app
+from openbook.server.replies import log
+from openbook.server.service import Service
+
+
+def bind(host: str, port: int) -> socket.socket:
+    """Early, so that a taken port is told before the models load. Nothing is accepted until they have."""
+    bound = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
+    try:
+        bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name != "nt")  # on Windows it would share the port
+        bound.bind((host, port))
+    except (OSError, OverflowError, TypeError) as error:
+        bound.close()
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot serve on {host} port {port} ({reason}). Choose another --port or --host.") from error
+    return bound
+
+
+def serve(service: Service, bound: socket.socket, say_ready: Callable[[str], None]) -> None:
+    log.setLevel(logging.INFO)
+    for chatty in ("mcp", "python_multipart"):  # they quote what they cannot parse
+        logging.getLogger(chatty).setLevel(logging.CRITICAL)
+    config = uvicorn.Config(create_app(service), log_config=None, access_log=False, server_header=False, ws="none")
+    server = uvicorn.Server(config)
+    for stop in (signal.SIGTERM, signal.SIGINT):  # uvicorn raises the signal again once it has finished
+        signal.signal(stop, server.handle_exit)
+    bound.listen(config.backlog)
+    host, port = bound.getsockname()[:2]
+    say_ready(f"http://{f'[{host}]' if ':' in host else host}:{port}")
+    server.run([bound])

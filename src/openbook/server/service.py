@@ -1,0 +1,51 @@
+"""What the routes and the MCP tools share: the knowledge base, its queue and its metrics."""
+
+from collections.abc import AsyncIterator, Iterator
+from pathlib import Path
+from threading import Event
+from typing import Annotated, Any
+
+from fastapi import Depends, Request
+
+from openbook.cores import usable_cores
+from openbook.knowledge_base import KnowledgeBase
+from openbook.server.metrics import Metrics
+from openbook.server.work import Work, until_left
+from openbook.types import Answer, Passages
+from openbook.view import View
+
+
+class Service:
+    def __init__(self, kb: KnowledgeBase, *, is_loopback: bool = True, feedback_file: Path | None = None) -> None:
+        self.kb, self.is_loopback, self.settings = kb, is_loopback, kb._settings()
+        self.feedback_file = feedback_file or (kb._wiring.store.folder or Path.cwd()) / "feedback.jsonl"
+        waiting_on_an_llm = 0 if self.settings.llm == "none" else self.settings.concurrency
+        self.work = Work(usable_cores() + 1 + waiting_on_an_llm, self.settings.max_queue)
+        self.metrics = Metrics()
+
+    async def search(self, request: Request | None, view: View, query: str, **options: Any) -> Passages:
+        found = await self.work.call(request, lambda has_left: until_left(view, has_left).search(query, **options))
+        self.metrics.count_stages(found.trace)
+        return found
+
+    async def ask(self, request: Request | None, view: View, question: str, **options: Any) -> Answer:
+        answer = await self.work.call(request, lambda has_left: until_left(view, has_left).ask(question, **options))
+        self.metrics.count_answer(answer)
+        return answer
+
+    async def stream(self, request: Request, view: View, question: str, **options: Any) -> AsyncIterator[str | Answer]:
+        def pieces(has_left: Event) -> Iterator[str | Answer]:
+            for piece in until_left(view, has_left).stream(question, **options):
+                if isinstance(piece, Answer):
+                    self.metrics.count_answer(piece)
+                yield piece
+
+        return await self.work.stream(request, pieces)
+
+
+async def _service(request: Request) -> Service:
+    service: Service = request.app.state.service
+    return service
+
+
+Served = Annotated[Service, Depends(_service)]
