@@ -8,7 +8,7 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 
 from openbook.protocols import Embedder
-from openbook.records import Chunk, Recipe, Space
+from openbook.records import Chunk, Recipe
 from openbook.text.outline import Block, Range, outline, slices
 from openbook.text.prose import lead_of
 from openbook.text.sentences import statements
@@ -20,6 +20,7 @@ _LONGEST_SHOWN_LIST = 6000
 _PLAIN_HEADING = re.compile(r"[A-ZÀ-Þ][^\n.:;,|=]{1,58}[^\W\d_]")
 _REAL_BLOCK = 60
 _FULL_ENOUGH = 0.7
+_JOINED = 1.5  # far more than pieces can count for together, against apart
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,7 @@ def _with_plain_headings(text: str, blocks: list[Block]) -> list[Block]:
 class _Cutter:
     def __init__(self, document: Document, recipe: Recipe, embedder: Embedder) -> None:
         self.text, self.recipe, self.embedder = document.text, recipe, embedder
+        self.space = astuple(recipe.space) if recipe.space.dimension else None
         # A title that is only the file's name stays out of the vector, so that renaming a file embeds nothing.
         is_file_name = "type" in document.metadata and document.title == PurePosixPath(document.id).stem
         self.title = "" if is_file_name else document.title
@@ -88,15 +90,19 @@ class _Cutter:
         lead = self._shortened(lead_of(self.title, heading))
         headers = {block.label: self._shortened(block.label) for block in blocks if block.kind == "table"}
         lead_tokens, *header_tokens = self.embedder.count_tokens([lead, "", *headers.values()])
-        budget = min(self.recipe.chunk_tokens, self.embedder.window - lead_tokens - max(header_tokens))
+        room = self.embedder.window - lead_tokens - max(header_tokens)
+        budget = min(self.recipe.chunk_tokens, room)
         ranges = [(found, block) for block in blocks for found in statements(self.text, block)]
         for pieces in _pack(self._pieces(ranges, budget), budget, min(self.recipe.chunk_overlap, budget // 2)):
             first, last = pieces[0], pieces[-1]
             header = first.block.label if first.block.kind == "table" and first.start > first.block.start else ""
             context = "\n".join(part for part in (lead, headers.get(header)) if part)
             shown = _list_range(first.block, first.start)[0], _list_range(last.block, last.end)[1]
-            for start, end in self._within_window(context, first.start, last.end):
-                key = _vector_key(self.recipe.space, embedded_text(context, self.text[start:end]))
+            between = last.end - first.start - sum(piece.end - piece.start for piece in pieces)
+            surely_fits = _JOINED * sum(piece.tokens for piece in pieces) + between <= room
+            whole = [(first.start, last.end)]
+            for start, end in whole if surely_fits else self._within_window(context, *whole[0]):
+                key = _vector_key(self.space, embedded_text(context, self.text[start:end]))
                 yield Chunk(start, end, *shown, well_formed(heading), well_formed(header), context, key)
 
     def _pieces(self, ranges: Sequence[tuple[Range, Block]], budget: int) -> list[_Piece]:
@@ -131,8 +137,8 @@ class _Cutter:
         return label
 
 
-def _vector_key(space: Space, text: str) -> bytes:
-    return hashlib.blake2b(ascii((astuple(space), text)).encode(), digest_size=16).digest() if space.dimension else b""
+def _vector_key(space: tuple[object, ...] | None, text: str) -> bytes:
+    return hashlib.blake2b(ascii((space, text)).encode(), digest_size=16).digest() if space else b""
 
 
 def _pack(pieces: list[_Piece], budget: int, overlap: int) -> Iterator[list[_Piece]]:

@@ -3,7 +3,7 @@
 import json
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, astuple
+from dataclasses import asdict
 from sqlite3 import Connection
 from typing import Any
 
@@ -130,7 +130,7 @@ class SqlTransaction(SqlSnapshot):
             f"""INSERT INTO chunks (generation, document, place, {CHUNK_COLUMNS}, is_pending)
             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? AND NOT EXISTS (SELECT 1 FROM vectors WHERE key = ?))""",
             (
-                (generation, key, place, *astuple(chunk), bool(chunk.vector_key), chunk.vector_key)
+                (generation, key, place, *vars(chunk).values(), bool(chunk.vector_key), chunk.vector_key)
                 for place, chunk in enumerate(chunks)
             ),
         )
