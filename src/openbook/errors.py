@@ -31,6 +31,10 @@ class StoreError(OpenbookError):
     """The knowledge base cannot be opened, read or written."""
 
 
+class VectorIndexError(StoreError):
+    """An outside vector index is down. The knowledge base itself is whole."""
+
+
 class UnfinishedBatchError(ModelError):
     """Some texts of a batch were embedded before the rest failed. `done` has their vectors, by place in the batch."""
 

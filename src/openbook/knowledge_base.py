@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -28,11 +29,13 @@ from openbook.records import Scope
 from openbook.settings import RECORDED, checked
 from openbook.types import Document, Passage, Report, Status, Verification
 from openbook.view import View
-from openbook.wiring import Wiring
+from openbook.wiring import Wiring, open_store
 
 
 class KnowledgeBase(View):
-    """Documents, and the indexes that find them, in a folder. Settings are keywords. Safe to share between threads."""
+    """Documents, and the indexes that find them, in a folder or PostgreSQL.
+
+    Settings are keywords. Safe to share between threads."""
 
     def __init__(
         self,
@@ -153,17 +156,29 @@ class KnowledgeBase(View):
         self._wiring.configuration.forget(tuple(changes))
         return job.report
 
-    def check(self, *, rebuild: bool = False) -> list[str]:
-        """Compare the derived indexes with the stored documents, repair them, and say what was wrong."""
+    def check(self, *, rebuild: bool = False, compact: bool = False) -> list[str]:
+        """Compare the derived indexes with the stored documents, repair them, and say what was wrong.
+
+        `compact` also takes removed text out of the files, and gives its space back.
+        """
         self._require_knowledge_base()
-        return self._wiring.store.check(rebuild=rebuild)
+        repairs = self._wiring.store.check(rebuild=rebuild)
+        if compact:
+            self._wiring.store.compact()
+        return repairs
+
+    def copy(self, location: str | os.PathLike[str], *, progress: Progress | None = None) -> None:
+        """Copy one commit of everything, keys and vectors too, into a new folder or schema, while others write."""
+        self._require_knowledge_base()
+        with closing(open_store(location, replace(self._settings(), vector_index=None))) as target:
+            target.copy_from(self._wiring.store, progress or (lambda *_: None))
 
     def status(self) -> Status:
         """Counts, sources, and each setting with where it came from."""
         return self._status()
 
     def close(self) -> None:
-        self._wiring.store.close()
+        self._wiring.close()
 
     def __enter__(self) -> Self:
         return self

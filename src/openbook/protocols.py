@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 from openbook.errors import ReadError
 from openbook.records import (
@@ -23,8 +23,10 @@ from openbook.records import (
     Span,
     Vectors,
 )
-from openbook.types import Document, Message, Usage
+from openbook.types import Document, IndexStatus, Message, Usage
 
+T = TypeVar("T")
+R = TypeVar("R")
 Progress: TypeAlias = Callable[[str, int, int | None], None]
 """Called with a task's name, how much of it is done, and its total where that is known."""
 
@@ -74,6 +76,15 @@ class FileReader(Protocol):
 
     def read_all(self, paths: Sequence[str]) -> Generator[Document | ReadError | None, None, None]:
         """Each file's document or fault, in order. None comes in between while the next one is slow to arrive."""
+
+
+class Cluster(Protocol):
+    @property
+    def width(self) -> int:
+        """How many tasks it runs at once."""
+
+    def map(self, work: Callable[[Embedder, T], R], embedder: Callable[[], Embedder], items: Sequence[T]) -> list[R]:
+        """Each item's result, from a worker that makes its own embedder."""
 
 
 class Snapshot(Protocol):
@@ -192,5 +203,13 @@ class Store(Protocol):
 
     def check(self, *, rebuild: bool) -> list[str]:
         """Compare the derived indexes with the truth, and say what had to be repaired."""
+
+    def compact(self) -> None:
+        """Take removed text out of the files, and give its space back."""
+
+    def copy_from(self, source: Store, progress: Progress) -> None:
+        """Fill this empty store with one commit of another."""
+
+    def vector_index_status(self) -> IndexStatus | None: ...
 
     def close(self) -> None: ...

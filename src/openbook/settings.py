@@ -87,8 +87,15 @@ class Settings:
     )
     concurrency: int = _setting(4, "The most requests in flight to one provider's model.", least=1, most=256)
     retries: int = _setting(3, "How often a failed request is tried again.", least=0, most=20)
-    request_timeout: float = _setting(120.0, "Seconds to wait for a provider.", least=0.01)
+    request_timeout: float = _setting(120.0, "Seconds to wait for a provider, a vector index or workers.", least=0.01)
     lock_timeout: float = _setting(60.0, "Seconds to wait for another writer.", least=0)
+    vector_index: str | None = _setting(None, "An outside one: chroma:URL, pinecone:INDEX or weaviate:URL.", str)
+    cache_folder: str | None = _setting(
+        None, "Holds the keyword index for PostgreSQL. By default ~/.cache/openbook.", str
+    )
+    scheduler: str | None = _setting(
+        None, "A Dask scheduler to read, chunk and embed on, such as tcp://HOST:8786.", str
+    )
 
     max_body_mb: float = _setting(1.0, "The largest request that `serve` takes, uploads aside.", least=0.001)
     max_upload_mb: float = _setting(100.0, "The largest document or upload that `serve` takes.", least=0.001)

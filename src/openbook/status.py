@@ -10,12 +10,14 @@ from openbook.indexing.sources import file_id
 from openbook.protocols import Snapshot, Store
 from openbook.records import Scope
 from openbook.settings import FIELDS, model_name
+from openbook.text.urls import without_secrets
 from openbook.types import SourceStatus, Status
 
 
 def status_of(store: Store, configuration: Configuration, scope: Scope) -> Status:
     layers = configuration.layers()
     settings = layers.settings()
+    outside = store.vector_index_status() if scope.groups is None else None
     with store.read() as truth:
         generation, counts, warnings = truth.generation(), truth.counts(scope), configuration.disagreements()
         warnings += configuration.stale_threshold()
@@ -23,7 +25,10 @@ def status_of(store: Store, configuration: Configuration, scope: Scope) -> Statu
             warnings.append("Only keyword search finds the pending chunks. `openbook index` embeds them.")
         if truth.next_generation():
             warnings.append("A `reindex` is running or was stopped. The same command finishes it.")
+        if outside and outside.error:
+            warnings.append(outside.error)
         return Status(
+            vector_index=outside,
             location=store.location,
             **asdict(counts),
             embedder=asdict(generation.recipe.space) if generation else {},
@@ -59,4 +64,6 @@ def _sources(truth: Snapshot) -> list[SourceStatus]:
 
 
 def _shown(key: str, value: Any) -> Any:
+    if key == "vector_index" and value:
+        return without_secrets(value)
     return model_name(value) if "method" in FIELDS[key].metadata else value

@@ -172,6 +172,16 @@ class SourceStatus:
 
 
 @dataclass
+class IndexStatus:
+    """An outside vector index."""
+
+    name: str
+    behind: int
+    """How many changes of chunks it has yet to take in."""
+    error: str | None
+
+
+@dataclass
 class Status:
     """What a knowledge base holds. Each of `settings` has a `value`, and the `origin` that it came from."""
 
@@ -183,3 +193,4 @@ class Status:
     warnings: list[str]
     sources: list[SourceStatus]
     settings: dict[str, dict[str, Value | None]]
+    vector_index: IndexStatus | None = None

@@ -13,13 +13,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from openbook.configuration import Configuration, recorded_settings
 from openbook.cores import usable_cores
 from openbook.errors import InputError, ModelError
+from openbook.extras import import_extra
 from openbook.indexing.job import Job, make_recipe
 from openbook.models.keyword_only import NoEmbedder
 from openbook.models.own import OwnEmbedder
 from openbook.models.providers.options import Options
 from openbook.models.recorded import RecordedEmbedder
 from openbook.presets import PRESETS
-from openbook.protocols import LLM, Embedder, Progress, Reader, Reranker, Store, Verifier
+from openbook.protocols import LLM, Embedder, FileReader, Progress, Reader, Reranker, Store, Verifier
 from openbook.records import Recipe
 from openbook.settings import RECORDED, Layers, Settings, allow_table, model_name
 
@@ -30,6 +31,8 @@ T = TypeVar("T")
 _PROVIDER = re.compile(r"[a-z]{2,}:")  # two letters or more, as C: is a drive
 _SHORTENED = "shortened"  # the revision of a hosted model that is asked for `dimensions`
 _SPACE_SETTINGS = ("embedder", "pooling", "query_prefix", "passage_prefix", "dimensions")
+_FOR_EMBEDDING = ("embedder", "prices", "concurrency", "retries", "request_timeout")
+_VECTOR_SERVICES = ("chroma", "pinecone", "weaviate")
 _PROVIDERS = {
     "openai": {"llm": "OpenAIChat", "embedder": "OpenAIEmbedder"},
     "anthropic": {"llm": "AnthropicChat"},
@@ -41,12 +44,31 @@ _PROVIDERS = {
 
 def open_store(location: str | os.PathLike[str], settings: Settings) -> Store:
     if not isinstance(location, str | os.PathLike) or not os.fspath(location):
-        raise InputError(f"{location!r} is not a place for a knowledge base. Name a folder.")
-    if scheme := re.match(r"(\w{2,})://", os.fspath(location)):
-        raise InputError(f"This release keeps a knowledge base in a folder, not at a {scheme[1]}:// URL. Name one.")
-    from openbook.stores.embedded import EmbeddedStore
+        raise InputError(f"{location!r} is not a place for a knowledge base. Name a folder, or a postgresql:// URL.")
+    shared = {"lock_timeout": settings.lock_timeout, "service": _vector_service(settings)}
+    if scheme := re.match(r"([\w+]{2,}):/", os.fspath(location)):  # a Path has folded the two slashes into one
+        if not re.match("postgres(ql)?://", os.fspath(location)):
+            raise InputError(f"Openbook cannot open this {scheme[1]}: address. Name a folder, or a postgresql:// URL.")
+        postgres = import_extra("openbook.stores.postgres", "postgres")
+        store: Store = postgres.PostgresStore(location, cache=settings.cache_folder, **shared)
+    else:
+        store = import_module("openbook.stores.embedded").EmbeddedStore(Path(location), **shared)
+    return store
 
-    return EmbeddedStore(Path(location), lock_timeout=settings.lock_timeout)
+
+def _vector_service(settings: Settings) -> tuple[str, Any] | None:
+    if settings.vector_index in (None, "none"):
+        return None
+    kind, _, address = str(settings.vector_index).partition(":")
+    if kind not in _VECTOR_SERVICES or not address:
+        raise InputError("Write `vector_index` as chroma:URL, pinecone:INDEX, weaviate:URL or none.")
+    service = getattr(import_extra(f"openbook.stores.services.{kind}", kind), kind.title())
+    return f"{kind}:{address}", service(address, settings.request_timeout)
+
+
+def _embedder_elsewhere(named: Mapping[str, Any], recipe: Recipe) -> Embedder:
+    """On a cluster's worker, which opens no store."""
+    return Wiring(os.devnull, named).embedder_for(recipe)
 
 
 def file_readers(settings: Settings, formats: Mapping[str, Any], password: str | None) -> "Readers":
@@ -91,13 +113,22 @@ class Wiring:
     def elsewhere(self, folder: Path) -> "Wiring":
         """The same settings and models, over a scratch knowledge base."""
         other = copy.copy(self)
-        other.store = open_store(folder, self.configuration.named.settings())
+        other.store = open_store(folder, replace(self.configuration.named.settings(), vector_index=None))
         other.configuration = Configuration(self.configuration.layers().without(RECORDED), other.store)
         return other
 
     def job(self, progress: Progress | None, password: str | None = None) -> Job:
         settings = self.configuration.named.settings()
-        files = file_readers(settings, self._formats, password)
+        files: FileReader = file_readers(settings, self._formats, password)
+        cluster = None
+        if settings.scheduler:
+            dask = import_extra("openbook.cluster", "dask")
+            cluster = self._once("cluster", partial(dask.DaskCluster, settings.scheduler, settings.request_timeout))
+            one_at_a_time = file_readers(replace(settings, workers=1), self._formats, password)
+            files = dask.ClusterReaders(cluster, one_at_a_time, settings.max_file_mb * 1e6)
+        for_embedding = {
+            key: value for key, value in self.configuration.named.values().items() if key in _FOR_EMBEDDING
+        }
         return Job(
             self.store,
             files,
@@ -106,7 +137,14 @@ class Wiring:
             progress or (lambda *_: None),
             preset=settings.preset,
             allow_table=allow_table(),
+            cluster=cluster,
+            portable_embedder=partial(_embedder_elsewhere, for_embedding),
         )
+
+    def close(self) -> None:
+        if cluster := self._models.pop("cluster", None):
+            cluster.close()
+        self.store.close()
 
     def recipe(self, changes: Mapping[str, Any]) -> Recipe:
         """From these changes, then what the user has named, then what is recorded, then the defaults."""

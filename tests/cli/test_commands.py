@@ -93,7 +93,7 @@ def test_reindex_takes_up_a_changed_settings_file(openbook, write, tmp_path):
         (["index", "nowhere"], "does not exist"),
         (["index", "docs", "--allow", ""], "no group's name"),
         (["index", "docs", "--alow", "hr"], "--alow"),
-        (["index", "docs", "--kb", "postgresql://me:hunter2@127.0.0.1/db"], "folder"),
+        (["index", "docs", "--kb", "mysql://me:hunter2@127.0.0.1/db"], "folder"),
         (["index"], "nothing to refresh"),
         ([], "COMMAND"),
     ],

@@ -104,6 +104,16 @@ def test_a_plain_question_takes_no_second_hop(teams):
     assert teams.search("Who owns the archive service?").trace.stage("second hop") is None
 
 
+def test_a_description_that_one_passage_answers_takes_no_second_hop(kb):
+    kb.add(
+        [
+            Document("mill", "At Soho, Watt's engine gave ten horsepower."),
+            Document("soho", "Soho had engines of several hundred horsepower."),
+        ]
+    )
+    assert kb.ask("How many horsepower was Watt's engine?").short.startswith("ten")
+
+
 def test_a_second_hop_stays_within_the_view(teams):
     answer = teams.view([]).ask("Who leads the team that owns the archive service?")
     assert "'t6'" not in repr(answer)

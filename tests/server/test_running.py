@@ -13,16 +13,9 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.support.serving import NO_MODELS, events, serving
+from tests.support.serving import NO_MODELS, events, serving, until
 
 PAYDAY = {"question": "When is payday?"}
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 class EndlessLLM(BaseHTTPRequestHandler):

@@ -1,19 +1,34 @@
-"""formats/ keeps the openbook.db of each format version, as the release that introduced it wrote it."""
+"""formats/ keeps a knowledge base of each format version in each store, as the release that introduced it wrote it."""
 
 import gzip
 from pathlib import Path
 
+import psycopg
 import pytest
 
-from openbook import Document, KnowledgeBase
-from openbook.stores.embedded.database import FORMAT_VERSION
+from openbook import Document, OpenbookError
+from openbook.stores.sql import migrations
+
+SAVED = Path(__file__).with_name("formats")
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-def test_a_knowledge_base_of_each_format_opens_whole(tmp_path, version):
-    saved = Path(__file__).with_name("formats") / f"{version}.db.gz"
-    (tmp_path / "openbook.db").write_bytes(gzip.decompress(saved.read_bytes()))
-    with KnowledgeBase(tmp_path) as kb:
+def restore(place, version):
+    url, _, schema = place.location.partition("?schema=")
+    if schema:
+        with psycopg.connect(url) as connection:
+            connection.execute("CREATE EXTENSION IF NOT EXISTS vector")
+            connection.execute(
+                gzip.decompress((SAVED / f"{version}.sql.gz").read_bytes()).replace(b"saved_kb", schema.encode())
+            )
+    else:
+        Path(url).mkdir()
+        Path(url, "openbook.db").write_bytes(gzip.decompress((SAVED / f"{version}.db.gz").read_bytes()))
+
+
+@pytest.mark.parametrize("version", range(1, migrations.format_version() + 1))
+def test_a_knowledge_base_of_each_format_opens_whole(truth, version):
+    restore(truth, version)
+    with truth.open() as kb:
         text, metadata = "# Leave\n\nStaff get 25 days of leave.", {"year": 2026, "tags": ["hr"]}
         assert kb.get("leave") == Document("leave", text, "Leave", metadata, [], [0, 9])
         assert [passage.doc_id for passage in kb.search("salary", mode="dense")] == ["pay", "leave"]
@@ -21,3 +36,21 @@ def test_a_knowledge_base_of_each_format_opens_whole(tmp_path, version):
         assert (kb.status().pending, kb.status().settings["k"]["value"]) == (0, 3)
         kb.sync([Document("bonus", "Bonuses are secret.")], name="payroll")
         assert (kb.ids(), kb.view([]).ids(), kb.check()) == (["bonus", "leave"], ["leave"], [])
+
+
+def test_a_migration_lands_whole_or_not_at_all_and_an_older_release_is_told(truth, monkeypatch):
+    def next_release(*statements):
+        return monkeypatch.setattr(migrations, "STEPS", [*steps, {"sqlite": statements, "postgres": statements}])
+
+    restore(truth, migrations.format_version())
+    steps, retitle = migrations.STEPS, "UPDATE documents SET title = title || '!'"
+    next_release(retitle, "NOT SQL")
+    with pytest.raises(OpenbookError):
+        truth.open()
+    next_release(retitle)
+    for _ in range(2):
+        with truth.open() as kb:
+            assert kb.get("leave").title == "Leave!"
+    monkeypatch.setattr(migrations, "STEPS", steps)
+    with pytest.raises(OpenbookError, match=r"format version \d+.*Upgrade"):
+        truth.open()

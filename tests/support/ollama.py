@@ -2,12 +2,13 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import time
 from contextlib import contextmanager
 
 from huggingface_hub import snapshot_download
+
+from tests.support.databases import free_port
 
 MODEL = "smol"
 # One thread, since several wait for each other on a busy machine.
@@ -19,12 +20,6 @@ TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
 PARAMETER stop <|im_end|>
 PARAMETER num_thread 1
 '''
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 @contextmanager

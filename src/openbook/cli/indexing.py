@@ -95,11 +95,24 @@ def remove(args: Namespace) -> bool:
 
 def check(args: Namespace) -> bool:
     with options.open_knowledge_base(args) as kb:
-        repairs = kb.check(rebuild=args.rebuild)
+        repairs = kb.check(rebuild=args.rebuild, compact=args.compact)
     if args.json:
         say_json({"ok": True, "repaired": repairs})
     else:
-        say("\n".join([*repairs, "The search indexes match the documents."]))
+        say("\n".join([*repairs, "The search indexes match the documents." + " Compacted." * args.compact]))
+    return True
+
+
+def copy(args: Namespace) -> bool:
+    settings = options.settings(args) | {"vector_index": "none"}
+    with KnowledgeBase._unchecked(args.source, **settings) as kb, shown_progress() as progress:
+        kb.copy(args.target, progress=progress)
+    with KnowledgeBase._unchecked(args.target, **settings) as copied:
+        status = copied.status()
+    if args.json:
+        say_json({key: getattr(status, key) for key in ("location", "documents", "chunks", "pending")})
+    else:
+        say(f"Copied {counted(status.documents, 'document')} to {status.location}.")
     return True
 
 

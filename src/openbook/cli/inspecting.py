@@ -70,6 +70,8 @@ def status(args: Namespace) -> bool:
 def _say_status(status: Status) -> None:
     say((status.location, "bold"))
     say(f"{counted(status.documents, 'document')}, {counted(status.chunks, 'chunk')}, {status.pending:,} pending")
+    if index := status.vector_index:
+        say(f"The vector index {index.name} is {counted(index.behind, 'change')} behind.")
     for warning in status.warnings:
         say((warning, "yellow"))
     for source in status.sources:

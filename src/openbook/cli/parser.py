@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 from openbook import __version__
 from openbook.errors import InputError
 from openbook.settings import FIELDS
+from openbook.text.urls import without_secrets
 
 
 class Parser(argparse.ArgumentParser):
@@ -16,7 +17,7 @@ class Parser(argparse.ArgumentParser):
         self._is_intermixing = False
 
     def error(self, message: str) -> NoReturn:
-        raise InputError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+        raise InputError(f"{message[0].upper()}{without_secrets(message[1:])}. See `{self.prog} --help`.")
 
     def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
         """Lets flags stand between a question and its paths."""
@@ -56,6 +57,10 @@ def build_parser() -> Parser:
     _group_flag(command("status", "inspecting.status", "Show counts, sources, and where each setting came from."))
     check = command("check", "indexing.check", "Compare the search indexes with the documents, and repair them.")
     check.add_argument("--rebuild", action="store_true", help="Build them again even if they look right.")
+    check.add_argument("--compact", action="store_true", help="Take removed text off the disk, and free its space.")
+    copy = command("copy", "indexing.copy", "Move or back up a knowledge base, even while it is in use.", "FROM TO ")
+    copy.add_argument("source", metavar="FROM", help="A folder or a postgresql:// URL.")
+    copy.add_argument("target", metavar="TO", help="A new folder, or a URL whose schema is new.")
     command("reindex", "indexing.reindex", "Change the embedder or the chunking, from the stored text.")
     _why_flags(command("why", "evaluating.why", "Say which stage lost an answer, and what to change.", "QUESTION "))
     _eval_flags(command("eval", "evaluating.run_eval", "Score retrieval and generation apart.", "QUESTIONS "))

@@ -1,11 +1,14 @@
 """Gives vectors to the chunks that have none, a batch at a time, so that a later run goes on from there."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 
-from openbook.errors import UnfinishedBatchError
+from openbook.errors import ModelError, UnfinishedBatchError
 from openbook.indexing.chunking import embedded_text
 from openbook.indexing.job import Job
+from openbook.meter import Usage, metered
+from openbook.protocols import Embedder
 from openbook.records import Generation, Vectors
 
 _FIRST_BATCH, _LARGEST_BATCH = 16, 2048
@@ -15,7 +18,7 @@ _BATCH_SECONDS = 2.0
 def embed_pending(job: Job, generation: Generation) -> None:
     with job.store.read() as truth:
         total = truth.count_pending(generation.id, replace(job.scope, groups=None))
-    done, size = 0, _FIRST_BATCH
+    done, size = 0, min(_LARGEST_BATCH, _FIRST_BATCH * (4 * job.cluster.width if job.cluster and total else 1))
     while total:
         job.progress("Embedding chunks", done, total)
         started = time.monotonic()
@@ -44,14 +47,23 @@ def _vectors_for(job: Job, generation: Generation, texts: dict[bytes, str]) -> d
     for donor in job.vector_donors:
         with donor.read() as truth:
             vectors |= truth.vectors(list(texts))
-    if not (new := [key for key in texts if key not in vectors]):
-        return vectors
-    try:
-        with job.metered():
-            made = job.embedder_for(generation.recipe).embed_passages([texts[key] for key in new])
-    except UnfinishedBatchError as error:  # what was paid for is kept
-        with job.store.write() as tx:
-            tx.put_vectors({new[place]: vector for place, vector in error.done.items()})
-        raise
-    job.report.embedded += len(new)
-    return vectors | dict(zip(new, made, strict=True))
+    new = [(key, text) for key, text in texts.items() if key not in vectors]
+    results = job.spread(generation.recipe, _embedded, new, _FIRST_BATCH) if new else []
+    for made, usage, _ in results:
+        vectors |= made
+        job.report.embedded += len(made)
+        job.report.usage += usage
+    if fault := next((fault for _, _, fault in results if fault), None):
+        with job.store.write() as tx:  # what was paid for is kept
+            tx.put_vectors(vectors)
+        raise ModelError(fault)
+    return vectors
+
+
+def _embedded(embedder: Embedder, texts: Sequence[tuple[bytes, str]]) -> tuple[dict[bytes, Vectors], Usage, str | None]:
+    with metered() as charges:
+        try:
+            made, fault = dict(enumerate(embedder.embed_passages([text for _, text in texts]))), None
+        except UnfinishedBatchError as error:
+            made, fault = error.done, str(error)
+    return {texts[place][0]: vector for place, vector in made.items()}, sum(charges, Usage()), fault

@@ -3,14 +3,18 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
 from openbook.meter import metered
-from openbook.protocols import Embedder, FileReader, Progress, Store
+from openbook.protocols import Cluster, Embedder, FileReader, Progress, Store
 from openbook.records import EVERYTHING, Generation, Recipe, Scope
 from openbook.types import Report
 
+T = TypeVar("T")
+R = TypeVar("R")
 _UNRELATED = ("How long does it take to boil an egg?", "The committee approved the budget for the new railway bridge.")
 
 
@@ -33,6 +37,18 @@ class Job:
     """Groups by folder, from openbook.toml."""
     scope: Scope = EVERYTHING
     """Its groups bound what may be replaced or removed, and get new documents. Its filter bounds what is embedded."""
+    cluster: Cluster | None = None
+    portable_embedder: Callable[[Recipe], Embedder] | None = None
+    """As `embedder_for`, in a form that can be sent to the cluster's workers."""
+
+    def spread(
+        self, recipe: Recipe, work: Callable[[Embedder, Sequence[T]], R], items: Sequence[T], each: int
+    ) -> list[R]:
+        """The work on all the items here, or on `each` of them at a time on the cluster."""
+        if not (self.cluster and self.portable_embedder and items):
+            return [work(self.embedder_for(recipe), items)]
+        parts = [items[at : at + each] for at in range(0, len(items), each)]
+        return self.cluster.map(work, partial(self.portable_embedder, recipe), parts)
 
     def generation(self) -> Generation:
         """The current one. The first call on a new knowledge base creates it, once the embedder is known to load."""

@@ -1,9 +1,9 @@
 """Builds a new generation from the stored text while the old one serves, and switches in one transaction."""
 
 from openbook.errors import StoreError
-from openbook.indexing.chunking import chunk_document
 from openbook.indexing.embedding import embed_pending
 from openbook.indexing.job import Job
+from openbook.indexing.writing import chunks_by_id
 from openbook.protocols import Snapshot
 from openbook.records import EVERYTHING, Generation, Recipe
 
@@ -29,7 +29,6 @@ def reindex(job: Job, recipe: Recipe) -> None:
 
 
 def _stage_documents(job: Job, generation: Generation) -> None:
-    embedder = job.embedder_for(generation.recipe)
     with job.store.read() as truth:
         doc_ids = truth.unstaged_ids(generation.id)
     for start in range(0, len(doc_ids), _BATCH):
@@ -38,12 +37,13 @@ def _stage_documents(job: Job, generation: Generation) -> None:
             with job.store.read() as truth:
                 entry, document = truth.entry(doc_id), truth.document(doc_id, EVERYTHING)
             if entry and document:
-                batch.append((entry, chunk_document(document, generation.recipe, embedder)))
+                batch.append((entry, document))
+        chunks = chunks_by_id(job, generation.recipe, [document for _, document in batch])
         with job.store.write() as tx:
             _require_ours(tx, generation)
-            for entry, chunks in batch:
+            for entry, _ in batch:
                 if (now := tx.entry(entry.id)) and now.digest == entry.digest:
-                    tx.stage_chunks(generation.id, entry.id, chunks)
+                    tx.stage_chunks(generation.id, entry.id, chunks[entry.id])
         job.progress("Chunking documents", min(start + _BATCH, len(doc_ids)), len(doc_ids))
 
 

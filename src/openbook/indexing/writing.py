@@ -2,15 +2,16 @@
 
 import hashlib
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from openbook.indexing.chunking import chunk_document
 from openbook.indexing.embedding import embed_some
 from openbook.indexing.job import Job
 from openbook.indexing.rules import in_force
 from openbook.presets import knows
-from openbook.protocols import Transaction
+from openbook.protocols import Embedder, Transaction
 from openbook.records import Chunk, Entry, Recipe, Source
 from openbook.text.languages import language_of
 from openbook.types import Document, Problem
@@ -18,6 +19,7 @@ from openbook.types import Document, Problem
 _BATCH_DOCUMENTS = 500
 _BATCH_CHARS = 2_000_000
 _BATCH_SECONDS = 3
+_DOCUMENTS_IN_A_TASK = 16
 _TELLING_CHARS = 12
 
 
@@ -69,6 +71,15 @@ def remove_documents(job: Job, doc_ids: list[str], *, source: str | None = None)
                     job.report.removed.append(doc_id)
 
 
+def chunks_by_id(job: Job, recipe: Recipe, documents: Sequence[Document]) -> dict[str, list[Chunk]]:
+    parts = job.spread(recipe, partial(_chunked, recipe), documents, _DOCUMENTS_IN_A_TASK)
+    return {doc_id: chunks for part in parts for doc_id, chunks in part.items()}
+
+
+def _chunked(recipe: Recipe, embedder: Embedder, documents: Sequence[Document]) -> dict[str, list[Chunk]]:
+    return {document.id: chunk_document(document, recipe, embedder) for document in documents}
+
+
 def _write_batch(job: Job, batch: dict[str, Incoming]) -> None:
     """Empties the batch. Chunking happens outside the lock, and again if another writer changed what it relied on."""
     waiting = [(item, _digest(item.document)) for item in batch.values()]
@@ -77,12 +88,13 @@ def _write_batch(job: Job, batch: dict[str, Incoming]) -> None:
         generation = job.generation()
         with job.store.read() as truth:
             known = [truth.entry(item.document.id) for item, _ in waiting]
-        chunks = {
-            item.document.id: chunk_document(item.document, generation.recipe, job.embedder_for(generation.recipe))
+        changed = [
+            item.document
             for (item, digest), entry in zip(waiting, known, strict=True)
             if entry is None or entry.digest != digest
-        }
-        _advise_preset(job, generation.recipe, [item.document for item, _ in waiting if item.document.id in chunks])
+        ]
+        chunks = chunks_by_id(job, generation.recipe, changed)
+        _advise_preset(job, generation.recipe, changed)
         with job.store.write() as tx:
             if tx.generation() == generation:
                 sources = tx.sources()

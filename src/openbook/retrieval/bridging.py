@@ -21,6 +21,7 @@ _DESCRIPTIONS = (
     re.compile(r"(?<=\w )(?:[A-Z][\w-]* ?){1,3}['’]s (?P<noun>[a-z]+)"),
 )
 _NAME = re.compile(r"\b[A-ZÀ-Þ][\w&-]*(?: (?:of |de |van |von |& )?[A-ZÀ-Þ\d][\w&-]*)*")
+_ITSELF = re.compile(r"\W*(?:We|Our|I|My|This|It|He|She|They)\b")
 _ANCHORS, _MOST_NAMES, _WELL_COVERED = 3, 3, 0.6
 
 
@@ -48,7 +49,8 @@ def bridges(question: str, best: Sequence[Hit]) -> list[Bridge]:
     if hit is None or count < 2:
         return []
     before, after, sentence = question[: cue.start()], question[reach:], hit.text[start:end]
-    if set(key_stems(f"{before} {after}")) <= set(stems(f"{sentence} {' '.join(STOP_WORDS)}")):
+    asked = set(key_stems(f"{before} {after}")) - set(stems(" ".join(STOP_WORDS)))
+    if 2 * len(asked.intersection(stems(hit.text))) > len(asked) or not asked:  # the anchor may well answer it all
         return []
     known = set(stems(question))
     names = [name for name in _names(sentence, cue["noun"], hit) if set(key_stems(name)) - known]
@@ -56,8 +58,10 @@ def bridges(question: str, best: Sequence[Hit]) -> list[Bridge]:
     return [Bridge(name, f"{before}{name}{after}", hit, place) for name in dict.fromkeys(names)][:_MOST_NAMES]
 
 
-def mentions(hit: Hit, name: str) -> bool:
-    return f" {' '.join(stems(name))} " in f" {' '.join(stems(f'{hit.title} {hit.chunk.context} {hit.text}'))} "
+def lies_across(hit: Hit, bridge: Bridge) -> bool:
+    """Whether it is of another document than the anchor, and has the name."""
+    name, text = (" ".join(stems(words)) for words in (bridge.name, f"{hit.title} {hit.chunk.context} {hit.text}"))
+    return hit.doc_id != bridge.anchor.doc_id and f" {name} " in f" {text} "
 
 
 def _covered(cue: re.Match[str], sentence: str) -> tuple[int, int]:
@@ -80,5 +84,5 @@ def _names(sentence: str, noun: str | None, hit: Hit) -> Iterator[str]:
         first, _, rest = name.partition(" ")
         if name := rest if first.lower() in STOP_WORDS else name:
             yield name
-    if lead := lead_of(hit.title, hit.chunk.heading):
+    if _ITSELF.match(sentence) and (lead := lead_of(hit.title, hit.chunk.heading)):
         yield lead.rpartition(" > ")[2]

@@ -1,11 +1,12 @@
 """Keyword and dense search for one query, fused into one list of candidates."""
 
+import logging
 from dataclasses import dataclass
 
-from openbook.errors import InputError
+from openbook.errors import InputError, VectorIndexError
 from openbook.presets import knows
 from openbook.protocols import Embedder, Searcher
-from openbook.records import Generation, Hit, Scope
+from openbook.records import Generation, Hit, Scope, Vectors
 from openbook.retrieval.candidates import Candidate, as_ranked
 from openbook.retrieval.closeness import Closeness
 from openbook.retrieval.ranking import fuse, promote_codes, with_closeness
@@ -15,6 +16,7 @@ from openbook.text.words import key_stems
 from openbook.trace import Stage, Trace
 
 _FOREIGN_DENSE_WEIGHT = 0.1
+_KEYWORDS_ALONE = "The vector index is down, so only keyword search ran."
 
 
 @dataclass(frozen=True)
@@ -43,11 +45,21 @@ class FirstStage:
         if mode != "keyword" and has_vectors:
             with self.trace.timed("dense") as stage:
                 vector = self.embedder.embed_query(query)
-                dense = self._checked(self.searcher.search_vectors(vector, self.scope, self.pool), hits, stage)
+                dense = self._checked(self._nearest(vector), hits, stage)
         with self.trace.timed("fused") as stage:
             fused = self._fused(query, hits, keyword, dense)
             stage.candidates = as_ranked((candidate.hit, candidate.score) for candidate in fused)
         return fused
+
+    def _nearest(self, vector: Vectors) -> dict[int, float]:
+        try:
+            return self.searcher.search_vectors(vector, self.scope, self.pool)
+        except VectorIndexError as outage:
+            if self.settings.mode == "dense":
+                raise
+            logging.getLogger("openbook").warning("%s", outage)
+            self.trace.notes += [] if _KEYWORDS_ALONE in self.trace.notes else [_KEYWORDS_ALONE]
+            return {}
 
     def _fused(
         self, query: str, hits: dict[int, Hit], keyword: dict[int, float], dense: dict[int, float]

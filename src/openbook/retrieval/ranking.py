@@ -12,6 +12,7 @@ from openbook.text.prose import Prose, lead_of
 from openbook.text.words import ENGLISH, codes, key_stems, stems
 
 _RARE_CODE = 3
+_LEAST_SPREAD = 0.15  # among a few chunks, two cosines a hair apart would otherwise become 1 and 0
 _BM25, _CLOSENESS = 0.4, 1.6  # beside a cosine's 1. Closeness is not scaled, and spreads less than the other two
 
 
@@ -19,7 +20,7 @@ def fuse(
     hits: Mapping[int, Hit], keyword: Mapping[int, float], dense: Mapping[int, float], dense_weight: float
 ) -> list[Candidate]:
     """A weighted sum of min-max scaled scores, which beats fusing ranks (Bruch, Gai and Ingber 2023)."""
-    by_keyword, by_dense = _scaled(keyword), _scaled(dense)
+    by_keyword, by_dense = _scaled(keyword), _scaled(dense, _LEAST_SPREAD)
     # A chunk that has no vector yet is not ranked lower for it: its keyword score stands in.
     by_dense |= {i: by_keyword.get(i, 0) for i, hit in hits.items() if hit.is_pending}
     return best_first(
@@ -88,8 +89,9 @@ def promote_codes(query: str, candidates: Sequence[Candidate]) -> list[Candidate
     return best_first(candidates)
 
 
-def _scaled(scores: Mapping[int, float]) -> dict[int, float]:
-    low, high = min(scores.values(), default=0), max(scores.values(), default=0)
+def _scaled(scores: Mapping[int, float], least_spread: float = 0.0) -> dict[int, float]:
+    high = max(scores.values(), default=0)
+    low = min([high - least_spread, *scores.values()])
     return {key: (score - low) / (high - low) if high > low else 1.0 for key, score in scores.items()}
 
 

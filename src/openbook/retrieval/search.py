@@ -8,7 +8,7 @@ from openbook.presets import knows
 from openbook.protocols import Reranker
 from openbook.records import Hop, Part
 from openbook.retrieval.assembly import assemble
-from openbook.retrieval.bridging import Bridge, bridges, mentions
+from openbook.retrieval.bridging import Bridge, bridges, lies_across
 from openbook.retrieval.candidates import Candidate, as_ranked, best_first
 from openbook.retrieval.conversation import Query
 from openbook.retrieval.first_stage import FirstStage
@@ -93,7 +93,7 @@ class Search(FirstStage):
     def _across(self, bridge: Bridge) -> list[Candidate]:
         aside = self._aside()
         fused = aside.retrieve(bridge.query)
-        holders = [c for c in fused[:20] if c.hit.id != bridge.anchor.id and mentions(c.hit, bridge.name)]
+        holders = [c for c in fused[:20] if lies_across(c.hit, bridge)]
         ranked = aside._rank(bridge.query, holders[:_HOP_CANDIDATES])
         charge(aside.trace.usage)
         return ranked

@@ -62,7 +62,7 @@ async def list_documents(
     limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 100,
 ) -> Response:
     """`documents` in order of id, without their text; their `total`; and `next_offset` if there are more."""
-    return reply(await service.work.call(request, lambda _: page_of(caller.view, contains, offset, limit)))
+    return reply(await service.errands.call(request, lambda _: page_of(caller.view, contains, offset, limit)))
 
 
 @router.get("/{id:path}", response_model=Document)
@@ -75,20 +75,20 @@ async def get_document(
     end: Annotated[int | None, Query(ge=0, le=LARGEST_OFFSET)] = None,
 ) -> Response:
     """A document, or a range of its characters, with `start`, `end` and its whole `length`."""
-    return reply(await service.work.call(request, lambda _: range_of(caller.view, id, start, end)))
+    return reply(await service.errands.call(request, lambda _: range_of(caller.view, id, start, end)))
 
 
 @router.put("/{id:path}")
 async def put_document(id: str, body: NewDocument, request: Request, caller: Calling, service: Served) -> Response:
     """Add or replace a document. It can be found when this returns."""
     document = Document(id, **vars(body))
-    return reply(shown_report(await service.work.call(request, lambda _: store(service, caller, [document]))))
+    return reply(shown_report(await service.writes.call(request, lambda _: store(service, caller, [document]))))
 
 
 @router.delete("/{id:path}")
 async def delete_document(id: str, request: Request, caller: Calling, service: Served) -> Response:
     """Remove a document. A file of a synced folder comes back with the next sync."""
-    report = await service.work.call(request, lambda _: service.kb._remove_as(caller.groups, id))
+    report = await service.writes.call(request, lambda _: service.kb._remove_as(caller.groups, id))
     if not report.removed:
         raise HTTPException(404, NOT_FOUND)
     return reply(shown_report(report))

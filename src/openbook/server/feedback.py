@@ -34,7 +34,7 @@ async def complain(body: Complaint, request: Request, caller: Calling, service: 
         raise InputError("Give either the right `answer`, or `answerable: false`.")
     row = body.model_dump(exclude_none=True) | {"question": checked_question(body.question), "groups": caller.groups}
     row |= {"key": caller.name, "time": datetime.now(UTC).isoformat(timespec="seconds")}
-    await service.work.call(request, lambda _: _append(service.feedback_file, row))
+    await service.errands.call(request, lambda _: _append(service.feedback_file, row))
     return reply({"saved": True})
 
 

@@ -21,6 +21,9 @@ class Service:
         self.feedback_file = feedback_file or (kb._wiring.store.folder or Path.cwd()) / "feedback.jsonl"
         waiting_on_an_llm = 0 if self.settings.llm == "none" else self.settings.concurrency
         self.work = Work(usable_cores() + 1 + waiting_on_an_llm, self.settings.max_queue)
+        self.errands = Work(2, self.settings.max_queue)
+        """A queue of its own, so that opening a citation does not wait behind other people's questions."""
+        self.writes = Work(2, self.settings.max_queue)
         self.metrics = Metrics()
 
     async def search(self, request: Request | None, view: View, query: str, **options: Any) -> Passages:

@@ -63,7 +63,7 @@ def mcp_server(service: Service, view_of: Callable[[Context[Any, Any]], View]) -
         """Read a range of a document's characters: 10,000 by default, and 100,000 at most. `length` is its whole."""
         last = min(start + _DEFAULT_RANGE if end is None else end, start + _LONGEST_RANGE)
         return _sendable(
-            await told(context, lambda view: service.work.call(None, lambda _: range_of(view, id, start, last)))
+            await told(context, lambda view: service.errands.call(None, lambda _: range_of(view, id, start, last)))
         )
 
     @tool
@@ -75,7 +75,9 @@ def mcp_server(service: Service, view_of: Callable[[Context[Any, Any]], View]) -
     ) -> dict[str, Any]:
         """List documents, or those with `contains` in their id or title. Go on from `next_offset`."""
         return _sendable(
-            await told(context, lambda view: service.work.call(None, lambda _: page_of(view, contains, offset, limit)))
+            await told(
+                context, lambda view: service.errands.call(None, lambda _: page_of(view, contains, offset, limit))
+            )
         )
 
     return server

@@ -45,7 +45,7 @@ async def upload_files(
         checked_metadata(_parsed(metadata, "metadata"), "this upload"),
         groups and checked_groups(groups, "allow"),
     )
-    return reply(shown_report(await service.work.call(request, lambda _: _add(service, caller, file, given))))
+    return reply(shown_report(await service.writes.call(request, lambda _: _add(service, caller, file, given))))
 
 
 def _add(service: Service, caller: Caller, uploads: Sequence[UploadFile], given: Document) -> Report:

@@ -12,6 +12,12 @@ from filelock import FileLock, Timeout
 from openbook.errors import StoreError
 
 
+def busy(holder: str) -> StoreError:
+    return StoreError(
+        f"The knowledge base is being written by {holder}. Try again when it is done, or raise `lock_timeout`."
+    )
+
+
 @contextmanager
 def locked(path: Path, timeout: float) -> Iterator[None]:
     lock, holder_path = FileLock(path), path.with_suffix(".holder")
@@ -21,9 +27,7 @@ def locked(path: Path, timeout: float) -> Iterator[None]:
         holder = "another process"
         with suppress(OSError):
             holder = holder_path.read_text(encoding="utf-8") or holder
-        raise StoreError(
-            f"The knowledge base is being written by {holder}. Try again when it is done, or raise `lock_timeout`."
-        ) from None
+        raise busy(holder) from None
     try:
         holder_path.write_text(f"process {os.getpid()} on {platform.node()}, since {time.strftime('%X')}", "utf-8")
         yield

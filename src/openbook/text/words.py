@@ -79,7 +79,9 @@ def codes(text: str) -> list[str]:
     """Identifiers such as DEC-0054, max_retry_count and v2.3.1, in lower case, each once."""
     text = text if text.isascii() else _DASHES.sub("-", UNSPACED.sub(" ", well_formed(text)))
     unusual = " ".join([word for word in text.split() if not word.isalpha()])
-    compounds = (word.strip("_").lower() for word in _COMPOUND.findall(unusual) if not word.isalpha() and len(word) < 100)
+    compounds = (
+        word.strip("_").lower() for word in _COMPOUND.findall(unusual) if not word.isalpha() and len(word) < 100
+    )
     return list(
         dict.fromkeys(word for word in compounds if _MARK_OF_A_CODE.search(word) and not _QUANTITY.fullmatch(word))
     )

@@ -1,11 +1,11 @@
 """A provider's SDK and the environment variables that it reads."""
 
-import importlib
 import os
 from dataclasses import dataclass
 from typing import Any
 
 from openbook.errors import ModelError
+from openbook.extras import import_extra
 
 
 @dataclass(frozen=True)
@@ -17,12 +17,7 @@ class Provider:
     url_variable: str
 
     def sdk(self) -> Any:
-        try:
-            return importlib.import_module(self.module)
-        except ImportError as error:
-            raise ModelError(
-                f'{self.name}: models need an extra. In the clone, run: pip install ".[{self.name}]"'
-            ) from error
+        return import_extra(self.module, self.name)
 
     def url(self) -> str | None:
         return os.environ.get(self.url_variable) or None

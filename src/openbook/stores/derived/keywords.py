@@ -103,9 +103,8 @@ class KeywordIndex:
         }
 
     def _best(self, query: Query, visible: Visible, limit: int) -> dict[int, float]:
-        for field, allowed in (("audience", visible.audiences), ("document", visible.documents)):
-            if allowed is not None:
-                query = query.and_must_match(Query.const_score_query(self._any_of(field, allowed), 0.0))
+        for field, allowed in visible.filters():
+            query = query.and_must_match(Query.const_score_query(self._any_of(field, allowed), 0.0))
         with _faults_as_errors():
             hits = self._searcher.search(query, limit, count=False).hits
             chunks = self._column("chunk", [address for _, address in hits])

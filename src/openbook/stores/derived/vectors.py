@@ -1,4 +1,4 @@
-"""An exact scan of a memory-mapped int8 matrix, with the best rows scored again in float."""
+"""An exact scan of a memory-mapped int8 matrix."""
 
 import json
 import os
@@ -55,17 +55,14 @@ class VectorIndex:
             dropped=len(self._dropped) + len(changes.dropped),
         )
 
-    def search(self, query: Vectors, visible: Visible, limit: int, truth: SqlSnapshot) -> dict[int, float]:
+    def nearest(self, query: Vectors, visible: Visible, limit: int, truth: SqlSnapshot) -> list[int]:
         is_candidate = self._is_alive
-        for column, allowed in (("audience", visible.audiences), ("document", visible.documents)):
-            if allowed is not None:
-                is_candidate = is_candidate & np.isin(self._rows[column], allowed)
+        for column, allowed in visible.filters():
+            is_candidate = is_candidate & np.isin(self._rows[column], allowed)
         rows = np.flatnonzero(is_candidate)
-        if len(rows) > (shortlist := limit + max(40, limit // 2)):
-            rows = rows[np.argpartition(self._rough_scores(query, rows), -shortlist)[-shortlist:]]
-        chunks, vectors = stored_vectors(truth, sorted(self._rows["chunk"][rows].tolist()))
-        scores = vectors @ query if chunks else np.empty(0)
-        return {chunks[row]: float(scores[row]) for row in np.argsort(-scores, kind="stable")[:limit]}
+        if len(rows) > limit:
+            rows = rows[np.argpartition(self._rough_scores(query, rows), -limit)[-limit:]]
+        return list(self._rows["chunk"][rows].tolist())
 
     def matches(self, expected: list[Owner], truth: SqlSnapshot) -> bool:
         alive = np.flatnonzero(self._is_alive)

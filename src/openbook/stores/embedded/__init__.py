@@ -1,24 +1,29 @@
 """A knowledge base in a folder: SQLite for the truth, and derived indexes beside it."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from openbook.errors import StoreError
-from openbook.stores.derived.indexes import Indexes, SqlSearcher
+from openbook.stores.derived.indexes import Indexes
+from openbook.stores.embedded.connection import SqliteConnection
 from openbook.stores.embedded.database import Database
 from openbook.stores.locks import locked
+from openbook.stores.services.follower import ServiceFollower
+from openbook.stores.services.service import NamedService
 from openbook.stores.sql.snapshot import SqlSnapshot
 from openbook.stores.sql.transaction import SqlTransaction
+from openbook.stores.store import SqlStore
 
 
-class EmbeddedStore:
-    def __init__(self, folder: Path, *, lock_timeout: float) -> None:
-        self.folder = folder.expanduser().resolve()
+class EmbeddedStore(SqlStore):
+    def __init__(self, folder: Path, *, lock_timeout: float, service: NamedService | None) -> None:
+        self.folder = self._folder = folder.expanduser().resolve()
         self.location = str(self.folder)
         self._lock_timeout = lock_timeout
-        self._database = Database(self.folder, lock_timeout)
-        self._indexes = Indexes(self.folder / "indexes", self.read, lock_timeout)
+        self._database = Database(self._folder, lock_timeout)
+        outside = ServiceFollower(*service, self.read, self._transaction) if service else None
+        self._indexes = Indexes(lambda: self._folder / "indexes", self.read, lock_timeout, outside)
 
     def exists(self) -> bool:
         return self._database.exists()
@@ -26,22 +31,7 @@ class EmbeddedStore:
     @contextmanager
     def read(self) -> Iterator[SqlSnapshot]:
         with self._database.transaction("BEGIN") as connection:
-            yield SqlSnapshot(connection)
-
-    def search(self) -> AbstractContextManager[SqlSearcher]:
-        return self._indexes.search()
-
-    @contextmanager
-    def write(self) -> Iterator[SqlTransaction]:
-        with ExitStack() as stack:
-            with self._database.faults_told():
-                if not self.exists():
-                    self.folder.mkdir(parents=True, exist_ok=True)
-                stack.enter_context(locked(self.folder / "write.lock", self._lock_timeout))
-                if not self.exists():
-                    self._database.create()
-            yield SqlTransaction(stack.enter_context(self._database.transaction("BEGIN IMMEDIATE")))
-        self._indexes.catch_up()
+            yield SqlSnapshot(SqliteConnection(connection))
 
     def check(self, *, rebuild: bool) -> list[str]:
         with self.read() as truth:
@@ -50,9 +40,23 @@ class EmbeddedStore:
                     f"The database in {self.folder} is damaged ({' '.join(verdict.split())}). "
                     "Restore a backup, or delete the folder and index again."
                 )
-        with self._database.faults_told():
-            return self._indexes.check(rebuild=rebuild)
+        return super().check(rebuild=rebuild)
 
     def close(self) -> None:
         self._indexes.close()
         self._database.close()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[SqlTransaction]:
+        with ExitStack() as stack:
+            with self._database.faults_told():
+                if not self.exists():
+                    self._folder.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(locked(self._folder / "write.lock", self._lock_timeout))
+                if not self.exists():
+                    self._database.create()
+            yield SqlTransaction(SqliteConnection(stack.enter_context(self._database.transaction("BEGIN IMMEDIATE"))))
+
+    def _give_space_back(self) -> None:
+        with self._database.faults_told(), locked(self._folder / "write.lock", self._lock_timeout):
+            self._database.vacuum()

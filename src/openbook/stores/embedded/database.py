@@ -7,8 +7,9 @@ from importlib import resources
 from pathlib import Path
 
 from openbook.errors import StoreError
+from openbook.stores.embedded.connection import SqliteConnection
+from openbook.stores.sql.migrations import format_version, is_outdated, migrate
 
-FORMAT_VERSION = 1
 FILE_NAME = "openbook.db"
 _APPLICATION_ID = int.from_bytes(b"OPBK")
 _HARMLESS_FILES = (
@@ -51,7 +52,7 @@ class Database:
         schema = resources.files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
         with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
             connection.executescript(
-                f"""BEGIN; {schema} PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};
+                f"""BEGIN; {schema} PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {format_version()};
                 COMMIT; PRAGMA journal_mode = WAL;"""
             )
         if not (ignore := self._folder / ".gitignore").exists():
@@ -79,6 +80,13 @@ class Database:
         except (sqlite3.Error, OSError) as error:
             raise self._told(error) from error
 
+    def vacuum(self) -> None:
+        """The old pages stay in the files until the write-ahead log is emptied, and that waits for readers."""
+        with closing(self._take()) as connection:
+            connection.execute("VACUUM")
+            if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise StoreError("A long read kept the compaction from finishing. Run it again when that is done.")
+
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()
@@ -100,11 +108,11 @@ class Database:
     def _check_format(self, connection: sqlite3.Connection) -> None:
         if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
             raise StoreError(f"{self._path} is not an Openbook database. Name another folder, or restore a backup.")
-        if (version := connection.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
-            raise StoreError(
-                f"{self._folder} has format version {version}, which is newer than this Openbook reads "
-                f"({FORMAT_VERSION}). Upgrade Openbook."
-            )
+        if is_outdated(_version(connection), str(self._folder)):
+            connection.execute("BEGIN IMMEDIATE")
+            migrate(SqliteConnection(connection), _version(connection), "sqlite")
+            connection.execute(f"PRAGMA user_version = {format_version()}")
+            connection.commit()
 
     def _told(self, error: Exception) -> StoreError:
         code = getattr(error, "sqlite_errorname", "")
@@ -115,3 +123,7 @@ class Database:
         else:
             remedy = "Make sure that the disk has room and that you may write to the folder."
         return StoreError(f"The knowledge base in {self._folder} cannot be used: {error}. {remedy}")
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])

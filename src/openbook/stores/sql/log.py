@@ -39,6 +39,11 @@ class Visible:
     audiences: list[int] | None = None
     documents: list[int] | None = None
 
+    def filters(self) -> list[tuple[str, list[int]]]:
+        """The fields of an Owner that are filtered on, and their allowed values."""
+        pairs = ("audience", self.audiences), ("document", self.documents)
+        return [(field, allowed) for field, allowed in pairs if allowed is not None]
+
 
 class Log:
     """One index's share of the log. `target` is "keywords" or "vectors"."""
@@ -63,6 +68,10 @@ class Log:
         )
         added = [Owner(*row[3:]) for row in rows if row[2] and row[4] is not None]
         return Changes(added, [row[3] for row in rows if not row[2]], Position(*rows[-1][:2]) if rows else position)
+
+    def count_after(self, position: Position) -> int:
+        sql = "SELECT count(*) FROM changes WHERE generation = ? AND target = ? AND seq > ?"
+        return int(self._truth.value(sql, *self._key, position.seq))
 
     def expected(self) -> list[Owner]:
         """What an index at the head holds."""

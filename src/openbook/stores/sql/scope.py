@@ -12,7 +12,7 @@ Condition: TypeAlias = tuple[str, list[Any]]
 
 
 def marks(values: Collection[Any]) -> str:
-    return ", ".join("?" * len(values))
+    return ", ".join("?" * len(values)) or "NULL"
 
 
 def as_fact(value: Scalar) -> tuple[str, str, int | float]:

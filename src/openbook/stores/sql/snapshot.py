@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Sequence
-from sqlite3 import Connection
 from typing import Any
 
 import numpy as np
@@ -23,6 +22,7 @@ from openbook.records import (
     Space,
     Vectors,
 )
+from openbook.stores.sql.connection import Connection
 from openbook.stores.sql.scope import condition, marks
 from openbook.text.words import well_formed
 from openbook.types import Document, Problem
@@ -43,7 +43,7 @@ class SqlSnapshot:
         self._last_block: tuple[tuple[int, int], str] | None = None
 
     def rows(self, sql: str, *values: Any) -> list[Any]:
-        return self.connection.execute(sql, values).fetchall()
+        return self.connection.rows(sql, values)
 
     def value(self, sql: str, *values: Any) -> Any:
         rows = self.rows(sql, *values)
@@ -55,8 +55,18 @@ class SqlSnapshot:
     def next_generation(self) -> Generation | None:
         return self._generation(is_current=False)
 
+    def live_generations(self) -> list[Generation]:
+        return [generation for generation in (self.generation(), self.next_generation()) if generation]
+
+    def state(self, key: str) -> Any:
+        return json.loads(self.value("SELECT value FROM state WHERE key = ?", key) or "null")
+
+    def identity(self) -> str:
+        """Names this knowledge base's indexes in places that others share."""
+        return str(self.state("identity") or "0")
+
     def tuned_settings(self) -> dict[str, Any]:
-        return dict(json.loads(self._state("tuned") or "{}"))
+        return dict(self.state("tuned") or {})
 
     def sources(self) -> dict[str, Source]:
         return {name: _source(json.loads(body)) for name, body in self.rows("SELECT * FROM sources ORDER BY name")}
@@ -87,11 +97,11 @@ class SqlSnapshot:
         return {name.removeprefix(KEY_PREFIX): Key(**json.loads(body)) for name, body in rows}
 
     def key(self, digest: str) -> Key | None:
-        body = self._state(KEY_PREFIX + digest)
-        return Key(**json.loads(body)) if body else None
+        fields = self.state(KEY_PREFIX + digest)
+        return Key(**fields) if fields else None
 
     def has_had_keys(self) -> bool:
-        return self._state("has had keys") is not None
+        return self.state("has had keys") is not None
 
     def document(self, doc_id: str, scope: Scope) -> Document | None:
         test, values = condition(scope)
@@ -152,9 +162,6 @@ class SqlSnapshot:
     def unstaged_ids(self, generation: int) -> list[str]:
         sql = "SELECT id FROM documents WHERE coalesce(staged_for, 0) != ? ORDER BY key"
         return [doc_id for (doc_id,) in self.rows(sql, generation)]
-
-    def _state(self, key: str) -> Any:
-        return self.value("SELECT value FROM state WHERE key = ?", key)
 
     def _generation(self, *, is_current: bool) -> Generation | None:
         for number, recipe in self.rows("SELECT id, recipe FROM generations WHERE is_current = ?", int(is_current)):

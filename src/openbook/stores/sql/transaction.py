@@ -4,14 +4,16 @@ import json
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
-from sqlite3 import Connection
 from typing import Any
 
 from openbook.records import Chunk, Entry, Generation, Key, Recipe, Source, Vectors
-from openbook.stores.sql.scope import as_fact
+from openbook.stores.sql.connection import Connection
+from openbook.stores.sql.scope import as_fact, marks
 from openbook.stores.sql.snapshot import BLOCK_CHARS, CHUNK_COLUMNS, HAS_VECTOR, KEY_PREFIX, SqlSnapshot
 from openbook.text.words import well_formed
 from openbook.types import Document, Metadata
+
+_BATCH = 5000
 
 
 class SqlTransaction(SqlSnapshot):
@@ -28,7 +30,7 @@ class SqlTransaction(SqlSnapshot):
         )
         starts = enumerate(range(0, len(document.text), BLOCK_CHARS))
         blocks = ((key, n, document.text[at : at + BLOCK_CHARS].encode("utf-8", "surrogatepass")) for n, at in starts)
-        self.connection.executemany("INSERT INTO texts VALUES (?, ?, ?)", blocks)
+        self.connection.insert("texts", "document, block, utf8", blocks)
         self._put_facts(key, entry.metadata)
         self._add_chunks(self.value("SELECT id FROM generations WHERE is_current = 1"), key, chunks)
 
@@ -56,12 +58,14 @@ class SqlTransaction(SqlSnapshot):
             self.rows("DELETE FROM facts WHERE document = ?", key)
 
     def put_vectors(self, vectors: Mapping[bytes, Vectors]) -> None:
-        for key, vector in vectors.items():
-            if self._log("vectors", True, "vector_key = ? AND is_pending = 1", key):
-                self.rows(
-                    "INSERT INTO vectors VALUES (?, ?) ON CONFLICT DO NOTHING", key, vector.astype("<f2").tobytes()
-                )
-                self.rows("UPDATE chunks SET is_pending = 0 WHERE vector_key = ?", key)
+        """Only those that a chunk is waiting for."""
+        test = f"vector_key IN ({marks(vectors)}) AND is_pending + 0 = 1"  # or the planner walks all that are pending
+        wanted = self.rows(f"SELECT DISTINCT vector_key FROM chunks WHERE {test}", *vectors)
+        self.connection.insert(
+            "vectors", "key, halves", [(key, vectors[key].astype("<f2").tobytes()) for (key,) in wanted]
+        )
+        self._log("vectors", True, test, *vectors)
+        self.rows(f"UPDATE chunks SET is_pending = 0 WHERE {test}", *vectors)
 
     def drop_unused_vectors(self) -> None:
         self.rows("""DELETE FROM vectors WHERE key IN (SELECT key FROM released_vectors)
@@ -76,16 +80,18 @@ class SqlTransaction(SqlSnapshot):
         self.rows("DELETE FROM sources WHERE name = ?", name)
 
     def put_tuned_settings(self, settings: dict[str, Any]) -> None:
-        self._put_state("tuned", settings)
+        self.put_state("tuned", settings)
 
     def put_key(self, digest: str, key: Key) -> None:
-        self._put_state(KEY_PREFIX + digest, asdict(key))
-        self._put_state("has had keys", True)
+        self.put_state(KEY_PREFIX + digest, asdict(key))
+        self.put_state("has had keys", True)
 
     def remove_key(self, digest: str) -> None:
         self.rows("DELETE FROM state WHERE key = ?", KEY_PREFIX + digest)
 
     def begin_generation(self, recipe: Recipe) -> Generation:
+        if self.generation() is None:
+            self._take_new_identity()
         if unfinished := self.next_generation():
             self._drop_generation(unfinished.id)
         sql = "INSERT INTO generations (recipe, is_current) VALUES (?, 0) RETURNING id"
@@ -101,7 +107,19 @@ class SqlTransaction(SqlSnapshot):
             self._drop_generation(old.id)
         self.rows("UPDATE generations SET is_current = 1 WHERE id = ?", generation)
 
-    def _put_state(self, key: str, value: Any) -> None:
+    def restart_log(self) -> None:
+        """A log of only what exists. No index knows its stamp, so each starts again."""
+        self.rows("DELETE FROM changes")
+        self._log_both(True, "TRUE")
+
+    def start_from_copy(self) -> None:
+        self._take_new_identity()
+        self.restart_log()
+
+    def _take_new_identity(self) -> None:
+        self.put_state("identity", secrets.token_hex(8))
+
+    def put_state(self, key: str, value: Any) -> None:
         sql = "INSERT INTO state VALUES (?, ?) ON CONFLICT (key) DO UPDATE SET value = excluded.value"
         self.rows(sql, key, json.dumps(value))
 
@@ -113,7 +131,7 @@ class SqlTransaction(SqlSnapshot):
         listed = json.dumps(sorted(allow))
         if (audience := self.value("SELECT id FROM audiences WHERE allow = ?", listed)) is None:
             audience = self.value("INSERT INTO audiences (allow) VALUES (?) RETURNING id", listed)
-            self.connection.executemany("INSERT INTO audience_groups VALUES (?, ?)", [(g, audience) for g in allow])
+            self.connection.insert("audience_groups", "name, audience", [(g, audience) for g in allow])
         return int(audience)
 
     def _put_facts(self, key: int, metadata: Metadata) -> None:
@@ -123,17 +141,21 @@ class SqlTransaction(SqlSnapshot):
             for name, value in metadata.items()
             for item in (value if isinstance(value, list) else [value])
         ]
-        self.connection.executemany("INSERT INTO facts VALUES (?, ?, ?, ?, ?)", facts)
+        self.connection.insert("facts", "document, key, kind, word, number", facts)
 
     def _add_chunks(self, generation: int, key: int, chunks: Iterable[Chunk]) -> None:
-        self.connection.executemany(
-            f"""INSERT INTO chunks (generation, document, place, {CHUNK_COLUMNS}, is_pending)
-            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? AND NOT EXISTS (SELECT 1 FROM vectors WHERE key = ?))""",
-            (
-                (generation, key, place, *vars(chunk).values(), bool(chunk.vector_key), chunk.vector_key)
-                for place, chunk in enumerate(chunks)
-            ),
+        cut = list(chunks)
+        embedded = {b""} | {
+            key
+            for at in range(0, len(cut), _BATCH)
+            if (keys := [chunk.vector_key for chunk in cut[at : at + _BATCH]])
+            for (key,) in self.rows(f"SELECT key FROM vectors WHERE key IN ({marks(keys)})", *keys)
+        }
+        rows = (
+            (generation, key, place, int(chunk.vector_key not in embedded), *vars(chunk).values())
+            for place, chunk in enumerate(cut)
         )
+        self.connection.insert("chunks", f"generation, document, place, is_pending, {CHUNK_COLUMNS}", rows)
         self._log_both(True, "document = ? AND generation = ?", key, generation)
 
     def _drop_chunks(self, test: str, *values: Any) -> None:
@@ -158,4 +180,4 @@ class SqlTransaction(SqlSnapshot):
     def _log(self, target: str, is_added: bool, test: str, *values: Any) -> int:
         sql = f"""INSERT INTO changes (stamp, generation, target, chunk, is_added)
             SELECT ?, generation, ?, id, ? FROM chunks WHERE {test} ORDER BY id"""
-        return self.connection.execute(sql, (self._stamp, target, int(is_added), *values)).rowcount
+        return self.connection.change(sql, (self._stamp, target, int(is_added), *values))

@@ -1,0 +1,34 @@
+# This has not been run. With POSTGRES_PASSWORD set, and DOCUMENTS naming your folder:
+#   docker compose run --rm openbook keys create first --write
+#   docker compose up
+services:
+  database:
+    image: pgvector/pgvector:pg17
+    environment:
+      POSTGRES_USER: openbook
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Set POSTGRES_PASSWORD}
+    command: -c shared_buffers=1GB -c maintenance_work_mem=1GB
+    shm_size: 2gb
+    volumes:
+      - database:/var/lib/postgresql/data
+    healthcheck:
+      test: pg_isready -h 127.0.0.1 -U openbook
+      interval: 2s
+      retries: 30
+  openbook:
+    build: .
+    command: serve /documents --watch --host 0.0.0.0 --feedback .cache/feedback.jsonl
+    environment:
+      OPENBOOK_KB: postgresql://openbook@database/openbook
+      PGPASSWORD: ${POSTGRES_PASSWORD}
+    ports:
+      - 127.0.0.1:8000:8000
+    volumes:
+      - ${DOCUMENTS:-./examples/handbook}:/documents:ro
+      - cache:/home/openbook/.cache
+    depends_on:
+      database:
+        condition: service_healthy
+volumes:
+  database:
+  cache:

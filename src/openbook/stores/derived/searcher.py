@@ -1,0 +1,63 @@
+"""A snapshot of the truth, with the searches of its derived indexes."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Protocol
+
+import numpy as np
+
+from openbook.errors import StoreError
+from openbook.records import Scope, Vectors
+from openbook.stores.derived.follower import DAMAGE
+from openbook.stores.derived.keywords import KeywordIndex
+from openbook.stores.sql.connection import Connection
+from openbook.stores.sql.log import Visible, stored_vectors, visible
+from openbook.stores.sql.snapshot import SqlSnapshot
+
+
+class Nearest(Protocol):
+    def nearest(self, query: Vectors, visible: Visible, limit: int, truth: SqlSnapshot) -> list[int]:
+        """The ids of about the nearest chunks, in any order."""
+
+
+class SqlSearcher(SqlSnapshot):
+    def __init__(self, connection: Connection, keywords: KeywordIndex, vectors: Nearest) -> None:
+        super().__init__(connection)
+        self._keywords, self._vectors = keywords, vectors
+        self._visible: dict[Scope, Visible] = {}
+
+    def search_keywords(self, query: str, scope: Scope, limit: int) -> dict[int, float]:
+        with damage_told():
+            return self._keywords.search(query, self._resolve(scope), limit)
+
+    def search_names(self, name: str, scope: Scope, limit: int) -> dict[int, float]:
+        with damage_told():
+            return self._keywords.search_names(name, self._resolve(scope), limit)
+
+    def rarities(self, stems: Sequence[str]) -> dict[str, float]:
+        with damage_told():
+            return self._keywords.rarities(stems)
+
+    def search_vectors(self, query: Vectors, scope: Scope, limit: int) -> dict[int, float]:
+        """An index only draws up a shortlist. The scores come from the truth, so they are the same with every index."""
+        with damage_told():
+            shortlist = self._vectors.nearest(query, self._resolve(scope), limit + max(40, limit // 2), self)
+        chunks, vectors = stored_vectors(self, sorted(set(shortlist)))
+        scores = vectors @ query if chunks else np.empty(0)
+        return {chunks[row]: float(scores[row]) for row in np.argsort(-scores, kind="stable")[:limit]}
+
+    def _resolve(self, scope: Scope) -> Visible:
+        if scope not in self._visible:
+            self._visible[scope] = visible(self, scope)
+        return self._visible[scope]
+
+
+@contextmanager
+def damage_told() -> Iterator[None]:
+    try:
+        yield
+    except DAMAGE as error:
+        raise StoreError(
+            f"A search index cannot be used ({error}). No document is lost: make sure that the disk has room and "
+            "can be written, then run `openbook check --rebuild`."
+        ) from error

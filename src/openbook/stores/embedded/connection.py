@@ -1,0 +1,24 @@
+"""Runs the shared SQL on sqlite3."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from openbook.stores.sql.scope import marks
+
+
+class SqliteConnection:
+    def __init__(self, raw: sqlite3.Connection) -> None:
+        self._raw = raw
+
+    def rows(self, sql: str, values: Sequence[Any]) -> list[Any]:
+        return self._raw.execute(sql, values).fetchall()
+
+    def change(self, sql: str, values: Sequence[Any]) -> int:
+        return self._raw.execute(sql, values).rowcount
+
+    def stream(self, sql: str) -> Iterator[Sequence[Any]]:
+        return self._raw.execute(sql)
+
+    def insert(self, table: str, columns: str, rows: Iterable[Sequence[Any]]) -> None:
+        self._raw.executemany(f"INSERT INTO {table} ({columns}) VALUES ({marks(columns.split(','))})", rows)

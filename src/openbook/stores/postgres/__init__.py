@@ -1,0 +1,59 @@
+"""A knowledge base in PostgreSQL, with pgvector for dense search and a keyword index on each machine that searches."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from openbook.stores.derived.indexes import Indexes
+from openbook.stores.derived.searcher import damage_told
+from openbook.stores.postgres.database import Database
+from openbook.stores.postgres.embeddings import Embeddings, PostgresTransaction
+from openbook.stores.services.follower import ServiceFollower
+from openbook.stores.services.service import NamedService
+from openbook.stores.sql.copying import TABLES
+from openbook.stores.sql.snapshot import SqlSnapshot
+from openbook.stores.store import SqlStore
+
+
+class PostgresStore(SqlStore):
+    folder = None
+
+    def __init__(self, url: str, *, lock_timeout: float, service: NamedService | None, cache: str | None) -> None:
+        self._database = Database(url, lock_timeout)
+        self.location = self._database.location
+        self._cache = Path(cache or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "openbook")).expanduser()
+        self._own_cache: Path | None = None
+        access = self.read, self._transaction
+        vectors = ServiceFollower(*service, *access) if service else Embeddings(*access)
+        self._indexes = Indexes(self._index_folder, self.read, lock_timeout, vectors, is_lazy=True)
+
+    def exists(self) -> bool:
+        return self._database.exists()
+
+    @contextmanager
+    def read(self) -> Iterator[SqlSnapshot]:
+        with self._database.reading() as connection:
+            yield SqlSnapshot(connection)
+
+    def close(self) -> None:
+        self._indexes.close()
+        self._database.close()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[PostgresTransaction]:
+        with self._database.writing() as connection:
+            yield (tx := PostgresTransaction(connection))
+            tx.follow_log()
+
+    def _give_space_back(self) -> None:
+        with self._database.connection() as raw:
+            raw.execute(f"VACUUM (FULL, ANALYZE) {', '.join(TABLES)}, changes, embeddings".encode())
+
+    def _index_folder(self) -> Path:
+        if self._own_cache is None:
+            with self.read() as truth:
+                self._own_cache = self._cache / truth.identity()
+        with damage_told():
+            self._own_cache.mkdir(0o700, parents=True, exist_ok=True)  # it holds the documents' words
+        return self._own_cache

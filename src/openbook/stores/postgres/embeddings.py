@@ -1,0 +1,133 @@
+"""Dense search by pgvector, over a table that changes in the same transaction as the chunks."""
+
+import struct
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+from openbook.records import Generation, Recipe, Vectors
+from openbook.stores.derived.follower import ReadTruth
+from openbook.stores.postgres.connection import PostgresConnection
+from openbook.stores.sql.log import Log, Position, Visible, stored_vectors
+from openbook.stores.sql.snapshot import SqlSnapshot
+from openbook.stores.sql.transaction import SqlTransaction
+
+_FEW_ROWS = 4000  # up to here an exact scan is as quick as the graph
+_MOST_INDEXED_DIMENSIONS, _MOST_EF = 4000, 1000  # pgvector's limits
+_BATCH = 5000
+_SERIALS = {"generations": "id", "audiences": "id", "documents": "key", "chunks": "id"}
+
+
+class PostgresTransaction(SqlTransaction):
+    def __init__(self, connection: PostgresConnection) -> None:
+        super().__init__(connection)
+        self._raw = connection.raw
+        self._followed = self._last_seq()
+
+    def follow_log(self) -> None:
+        """Before the commit."""
+        for generation in self.live_generations() if self._last_seq() != self._followed else ():
+            self._apply(generation, Position(self._followed))
+        self._followed = self._last_seq()
+
+    def begin_generation(self, recipe: Recipe) -> Generation:
+        self._index(generation := super().begin_generation(recipe))
+        return generation
+
+    def restart_log(self) -> None:
+        super().restart_log()
+        self._followed = self._last_seq()
+
+    def start_from_copy(self) -> None:
+        for table, column in _SERIALS.items():
+            self.rows(
+                f"SELECT setval(pg_get_serial_sequence(?, ?), greatest(max({column}), 1)) FROM {table}", table, column
+            )
+        self.rows("ANALYZE chunks, documents, vectors, facts, texts")
+        super().start_from_copy()
+        self.rows("ANALYZE changes")
+        for generation in self.live_generations():
+            self.rebuild(generation)
+
+    def rebuild(self, generation: Generation) -> None:
+        """The graph is built last, which is several times quicker than growing it."""
+        self._drop_embeddings(generation.id)
+        self._apply(generation, Position())
+        self._index(generation)
+        self.rows("ANALYZE embeddings")
+
+    def _drop_generation(self, generation: int) -> None:
+        super()._drop_generation(generation)
+        self._drop_embeddings(generation)
+
+    def _drop_embeddings(self, generation: int) -> None:
+        self.rows("DELETE FROM embeddings WHERE generation = ?", generation)
+        self.rows(f"DROP INDEX IF EXISTS nearest_{generation}")
+
+    def _index(self, generation: Generation) -> None:
+        if 0 < generation.recipe.space.dimension <= _MOST_INDEXED_DIMENSIONS:
+            self.rows(f"""CREATE INDEX nearest_{generation.id} ON embeddings
+                USING hnsw (({_typed(generation)}) halfvec_ip_ops) WHERE generation = {generation.id}""")
+
+    def _apply(self, generation: Generation, position: Position) -> None:
+        log, header = Log(self, generation.id, "vectors"), struct.pack(">HH", generation.recipe.space.dimension, 0)
+        while (changes := log.after(position, _BATCH)).position != position:
+            self.rows("DELETE FROM embeddings WHERE chunk = ANY(?::bigint[])", changes.dropped)
+            vectors = stored_vectors(self, [owner.chunk for owner in changes.added])[1].astype(">f2")
+            with self._raw.cursor().copy("COPY embeddings FROM STDIN (FORMAT binary)") as copy:
+                copy.set_types(["int8", "int8", "int8", "int8", "bytea"])  # the bytes are halfvec's binary form
+                for owner, vector in zip(changes.added, vectors, strict=True):
+                    copy.write_row((*owner, generation.id, header + vector.tobytes()))
+            position = changes.position
+
+    def _last_seq(self) -> int:
+        return int(self.value("SELECT coalesce(max(seq), 0) FROM changes"))
+
+
+class Embeddings:
+    def __init__(self, read: ReadTruth, write: Callable[[], AbstractContextManager[PostgresTransaction]]) -> None:
+        self._read, self._write = read, write
+
+    def nearest(self, query: Vectors, visible: Visible, limit: int, truth: SqlSnapshot) -> list[int]:
+        """The graph gives up on a filter that is narrow where the query is, and an exact scan then takes over."""
+        generation = truth.generation()
+        assert generation is not None
+        tests = "".join(f" AND {field} = ANY(?::bigint[])" for field, _ in visible.filters())
+        rows, values = f"FROM embeddings WHERE generation = {generation.id}{tests}", [v for _, v in visible.filters()]
+        vector = str(query.round(6).tolist())
+        if truth.value(f"SELECT count(*) FROM (SELECT 1 {rows} LIMIT {_FEW_ROWS}) few", *values) == _FEW_ROWS:
+            options = "hnsw.ef_search", str(min(_MOST_EF, 2 * limit)), "hnsw.iterative_scan", "relaxed_order"
+            truth.rows("SELECT set_config(?, ?, true), set_config(?, ?, true)", *options)
+            sql = f"SELECT chunk {rows} ORDER BY {_typed(generation)} <#> ?::halfvec LIMIT ?"
+            if len(found := truth.rows(sql, *values, vector, limit)) == limit:
+                return [chunk for (chunk,) in found]
+        sql = f"SELECT chunk {rows} ORDER BY embedding <#> ?::halfvec LIMIT ?"
+        return [chunk for (chunk,) in truth.rows(sql, *values, vector, limit)]
+
+    def check(self, *, rebuild: bool) -> list[str]:
+        with self._read() as truth:
+            wrong = [generation for generation in truth.live_generations() if not _is_true(generation, truth)]
+        if wrong or rebuild:
+            with self._write() as tx:
+                for generation in tx.live_generations():
+                    tx.rebuild(generation)
+        return ["The vectors index differed from the stored chunks, and was rebuilt."] if wrong else []
+
+    def catch_up(self) -> None:
+        """It is never behind."""
+
+    def status(self) -> None:
+        return None
+
+    def close(self) -> None:
+        """It holds nothing."""
+
+
+def _is_true(generation: Generation, truth: SqlSnapshot) -> bool:
+    held = truth.rows("SELECT chunk, document, audience FROM embeddings WHERE generation = ? ORDER BY 1", generation.id)
+    needs_graph = 0 < generation.recipe.space.dimension <= _MOST_INDEXED_DIMENSIONS
+    has_graph = truth.value("SELECT to_regclass(?) IS NOT NULL", f"nearest_{generation.id}")
+    return held == Log(truth, generation.id, "vectors").expected() and has_graph == needs_graph
+
+
+def _typed(generation: Generation) -> str:
+    return f"embedding::halfvec({generation.recipe.space.dimension})"

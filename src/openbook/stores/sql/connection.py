@@ -1,0 +1,18 @@
+"""What the shared SQL needs from a database. It is written for SQLite, and in the part of it that PostgreSQL shares."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Protocol
+
+
+class Connection(Protocol):
+    """Inside one transaction. Values stand as `?`."""
+
+    def rows(self, sql: str, values: Sequence[Any]) -> list[Any]: ...
+
+    def change(self, sql: str, values: Sequence[Any]) -> int:
+        """Returns how many rows it changed."""
+
+    def stream(self, sql: str) -> Iterator[Sequence[Any]]:
+        """For more rows than memory holds."""
+
+    def insert(self, table: str, columns: str, rows: Iterable[Sequence[Any]]) -> None: ...

@@ -1,0 +1,63 @@
+"""What a knowledge base does the same way whichever database holds its truth."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+
+from openbook.protocols import Progress, Store
+from openbook.stores.derived.indexes import Indexes
+from openbook.stores.derived.searcher import SqlSearcher
+from openbook.stores.sql.copying import copy_tables
+from openbook.stores.sql.snapshot import SqlSnapshot
+from openbook.stores.sql.transaction import SqlTransaction
+from openbook.types import IndexStatus
+
+
+class SqlStore(ABC):
+    location: str
+    folder: Path | None
+    _indexes: Indexes
+
+    @abstractmethod
+    def exists(self) -> bool: ...
+
+    @abstractmethod
+    def read(self) -> AbstractContextManager[SqlSnapshot]: ...
+
+    @abstractmethod
+    def _transaction(self) -> AbstractContextManager[SqlTransaction]:
+        """Under the write lock. The first one creates the tables."""
+
+    @abstractmethod
+    def _give_space_back(self) -> None:
+        """Write the database anew, without what has been deleted."""
+
+    def search(self) -> AbstractContextManager[SqlSearcher]:
+        return self._indexes.search()
+
+    @contextmanager
+    def write(self) -> Iterator[SqlTransaction]:
+        with self._transaction() as tx:
+            yield tx
+        self._indexes.catch_up()
+
+    def check(self, *, rebuild: bool) -> list[str]:
+        return self._indexes.check(rebuild=rebuild)
+
+    def compact(self) -> None:
+        """A new log makes every derived index start again, on every machine, and so forget what was removed."""
+        with self._transaction() as tx:
+            tx.drop_unused_vectors()
+            if tx.value("SELECT 1 FROM changes WHERE is_added = 0 LIMIT 1"):
+                tx.restart_log()
+        self._indexes.catch_up(is_to_be_searched=True)
+        self._give_space_back()
+
+    def copy_from(self, source: Store, progress: Progress) -> None:
+        assert isinstance(source, SqlStore)
+        with source.read() as truth, self._transaction() as tx:
+            copy_tables(truth, tx, self.location, progress)
+
+    def vector_index_status(self) -> IndexStatus | None:
+        return self._indexes.vector_index_status()
