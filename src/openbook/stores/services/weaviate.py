@@ -1,0 +1,196 @@
+"""Weaviate, by its client, which speaks HTTP for collections and gRPC for objects. WEAVIATE_API_KEY is passed on."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+from uuid import UUID
+
+import grpc  # type: ignore[import-untyped]
+from weaviate import WeaviateClient
+from weaviate.classes.config import Configure, DataType, Property, VectorDistances
+from weaviate.classes.data import DataObject
+from weaviate.classes.init import Auth
+from weaviate.classes.query import Filter
+from weaviate.config import AdditionalConfig, GrpcConfig, Timeout
+from weaviate.connect import ConnectionParams
+from weaviate.exceptions import UnexpectedStatusCodeError
+
+from openbook.errors import InputError
+from openbook.records import Vectors
+from openbook.stores.sql.log import Owner, Position, Visible
+
+_MOST_OBJECTS, _MOST_BYTES = 1000, 4_000_000  # in one call; a server may take as little as 10 MB
+_BYTES_AN_OBJECT = 300  # besides its vector
+_MOST_IN_A_FILTER = _MOST_RESULTS = 10_000
+_VECTOR = "default"
+_MARK = UUID(int=1 << 127, version=4)  # an object with no vector, so no search finds it
+_CHANNEL = [
+    ("grpc.enable_http_proxy", 0),  # as on the HTTP side
+    ("grpc.min_reconnect_backoff_ms", 5000),  # despite its name, the time allowed for connecting
+    ("grpc.max_reconnect_backoff_ms", 1000),  # else a server that is back goes unnoticed for two minutes
+]
+
+
+class Weaviate:
+    def __init__(self, address: str, timeout: float) -> None:
+        try:
+            self._endpoints = endpoints(address)
+        except ValueError:
+            raise InputError(
+                "Write `vector_index` as weaviate:http://HOST:PORT, with ?grpc=PORT or ?grpc=HOST:PORT if gRPC is "
+                "not on port 50051 there, and put a key in WEAVIATE_API_KEY."
+            ) from None
+        self._timeout, self._key = timeout, os.environ.get("WEAVIATE_API_KEY", "").strip()
+        self._lock = threading.Lock()
+        self._client: WeaviateClient | None = None
+
+    def collections(self) -> list[str]:
+        with self._connected() as collections:
+            return list(collections.list_all())
+
+    def create(self, collection: str, dimension: int) -> None:
+        index = Configure.VectorIndex.hnsw(distance_metric=VectorDistances.DOT)
+        vectors = Configure.Vectors.self_provided(name=_VECTOR, vector_index_config=index)
+        properties = [Property(name=name, data_type=DataType.INT) for name in Owner._fields]
+        properties.append(Property(name="position", data_type=DataType.TEXT))  # a number would be rounded
+        with self._connected() as collections:
+            try:
+                collections.create(collection, properties=properties, vector_config=vectors)
+            except UnexpectedStatusCodeError:
+                if not collections.exists(collection):
+                    raise
+
+    def drop(self, collection: str) -> None:
+        with self._connected() as collections:
+            collections.delete(collection)
+
+    def position(self, collection: str) -> Position | None:
+        with self._connected() as collections:
+            mark = collections.exists(collection) and collections.use(collection).query.fetch_object_by_id(_MARK)
+        return Position(*map(int, mark.properties["position"].split())) if mark else None
+
+    def mark(self, collection: str, position: Position) -> None:
+        self._insert(collection, [DataObject({"position": f"{position.seq} {position.stamp}"}, _MARK)])
+
+    def put(self, collection: str, owners: Sequence[Owner], vectors: Vectors) -> None:
+        size = min(_MOST_OBJECTS, _MOST_BYTES // (vectors.shape[1] * 4 + _BYTES_AN_OBJECT))
+        for at in range(0, len(owners), size):
+            batch = zip(owners[at : at + size], vectors[at : at + size].tolist(), strict=True)
+            self._insert(collection, [DataObject(o._asdict(), _uuid(o.chunk), {_VECTOR: row}) for o, row in batch])
+
+    def delete(self, collection: str, chunks: Sequence[int]) -> None:
+        with self._connected() as collections:
+            for at in range(0, len(chunks), _MOST_OBJECTS):
+                batch = Filter.by_id().contains_any([_uuid(chunk) for chunk in chunks[at : at + _MOST_OBJECTS]])
+                if failed := collections.use(collection).data.delete_many(batch).failed:
+                    raise RuntimeError(f"it failed to delete {failed} of the objects")
+
+    def nearest(self, collection: str, query: Vectors, visible: Visible, limit: int) -> list[int]:
+        filters: list[Any] = [
+            Filter.by_property(field).contains_any(allowed[at : at + _MOST_IN_A_FILTER])
+            for field, allowed in visible.filters()
+            for at in range(0, len(allowed), _MOST_IN_A_FILTER)
+        ]
+        request = {"limit": min(limit, _MOST_RESULTS), "target_vector": _VECTOR, "return_properties": ["chunk"]}
+        with self._connected() as collections:
+            search = collections.use(collection).query.near_vector
+            found = (search(query.tolist(), filters=where, **request) for where in filters or [None])
+            return [match.properties["chunk"] for result in found for match in result.objects]
+
+    def owners(self, collection: str) -> list[Owner]:
+        with self._connected() as collections:
+            cursor = collections.use(collection).iterator(return_properties=[*Owner._fields], cache_size=_MOST_OBJECTS)
+            return [Owner(*(o.properties.get(name) or 0 for name in Owner._fields)) for o in cursor if o.uuid != _MARK]
+
+    def close(self) -> None:
+        with self._lock:
+            client, self._client = self._client, None
+        if client is not None:
+            client.close()
+
+    def _insert(self, collection: str, objects: Sequence[DataObject[Any, None]]) -> None:
+        with self._connected() as collections:
+            if not collections.exists(collection):  # else the server would make one, and guess its schema
+                raise LookupError(f"the collection {collection} is gone")
+            if errors := list(collections.use(collection).data.insert_many(objects).errors.values()):
+                raise RuntimeError(f"it refused {len(errors)} of {len(objects)} objects: {errors[0].message}")
+
+    @contextmanager
+    def _connected(self) -> Iterator[Any]:
+        try:
+            with self._lock:
+                client = self._client = self._client or self._connect()
+            yield client.collections
+        except Exception as error:
+            if isinstance(error, UnexpectedStatusCodeError) and error.status_code == 401:
+                raise PermissionError("it wants a valid key; set WEAVIATE_API_KEY") from None
+            if self._key and self._key in str(error):
+                raise RuntimeError(str(error).replace(self._key, "***")) from None
+            raise
+
+    def _connect(self) -> WeaviateClient:
+        if not (self._key.isascii() and self._key.isprintable()):  # the HTTP library would quote it
+            raise ValueError("WEAVIATE_API_KEY holds a character that no key has; set it again")
+        client = WeaviateClient(
+            self._endpoints,
+            auth_client_secret=Auth.api_key(self._key) if self._key else None,
+            additional_config=AdditionalConfig(
+                timeout=Timeout(query=self._timeout, insert=self._timeout, init=self._timeout),
+                grpc_config=GrpcConfig(channel_options=_CHANNEL),
+            ),
+            skip_init_checks=True,  # one of them calls PyPI
+        )
+        try:
+            client.connect()
+        except Exception:
+            client.close()
+            raise
+        stub: Any = client._connection.grpc_stub
+        stub.Search, stub.BatchObjects = self._tried_once(stub.Search), self._tried_once(stub.BatchObjects)
+        return client
+
+    def _tried_once(self, call: Callable[..., Any]) -> Callable[..., Any]:
+        """The client has no setting for its retries, and would sleep for a minute on an error that it knows."""
+        place = f"{self._endpoints.grpc.host}:{self._endpoints.grpc.port}"
+
+        def once(*arguments: Any, **named: Any) -> Any:
+            try:
+                return call(*arguments, **named)
+            except grpc.RpcError as error:
+                if error.code() != grpc.StatusCode.UNAVAILABLE:
+                    raise
+                raise ConnectionError(
+                    f"gRPC does not answer at {place}; if it is elsewhere, add ?grpc=HOST:PORT. {error.details()}"
+                ) from None
+
+        return once
+
+
+def endpoints(address: str) -> ConnectionParams:
+    url = urlsplit(address)
+    options, host, is_secure = dict(parse_qsl(url.query, strict_parsing=True)), url.hostname, url.scheme == "https"
+    named = options.pop("grpc", "")
+    if url.scheme not in ("http", "https") or not host or "@" in url.netloc or url.path.strip("/") or options:
+        raise ValueError("not the address of a server")
+    if is_secure and host.endswith(".weaviate.cloud"):
+        grpc_host, grpc_port = f"grpc-{host}", 443
+    elif is_secure and host.endswith(".weaviate.network"):
+        grpc_host, grpc_port = host.replace(".", ".grpc.", 1), 443
+    else:
+        grpc_host, grpc_port = host, 50051
+    given = urlsplit(f"//:{named}" if named.isdecimal() else f"//{named}")
+    return ConnectionParams.from_params(
+        *(_bracketed(host), url.port or (443 if is_secure else 80), is_secure),
+        *(_bracketed(given.hostname or grpc_host), given.port or grpc_port, is_secure),
+    )
+
+
+def _bracketed(host: str) -> str:
+    return f"[{host}]" if ":" in host else host
+
+
+def _uuid(chunk: int) -> UUID:
+    return UUID(int=chunk, version=4)

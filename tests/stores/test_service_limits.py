@@ -1,0 +1,265 @@
+"""The Pinecone and Weaviate adapters on large inputs and bad setups, through the real clients and against fakes."""
+
+import socket
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, contextmanager
+
+import numpy as np
+import pytest
+
+from openbook import Document, KnowledgeBase, OpenbookError
+from openbook.errors import InputError
+from openbook.stores.services.pinecone import Pinecone
+from openbook.stores.services.weaviate import Weaviate, endpoints
+from openbook.stores.sql.log import Owner, Position, Visible
+from tests.support.fake_json_server import RefusedError
+from tests.support.fake_pinecone import FakePinecone
+from tests.support.fake_weaviate import FakeWeaviate
+from tests.support.synthetic import Synthetic
+
+NAME = "Openbook_test_1"
+both = pytest.mark.parametrize("kind", ["pinecone", "weaviate"])
+
+
+@pytest.fixture
+def stack():
+    with ExitStack() as opened:
+        yield opened
+
+
+@pytest.fixture
+def serve(stack, monkeypatch):
+    def start(kind, dimension=4, **options):
+        fake = FakePinecone(dimension, **options) if kind == "pinecone" else FakeWeaviate(**options)
+        for variable, value in stack.enter_context(fake).environment.items():
+            monkeypatch.setenv(variable, value)
+        return fake
+
+    return start
+
+
+@pytest.fixture
+def connect(stack):
+    def create(fake, dimension=4, timeout=30):
+        kind, _, address = fake.vector_index.partition(":")
+        service = stack.enter_context(closing({"pinecone": Pinecone, "weaviate": Weaviate}[kind](address, timeout)))
+        service.create(NAME, dimension)
+        return service
+
+    return create
+
+
+@pytest.fixture
+def complaint(tmp_path):
+    """What a dense search says, after a write that must succeed whatever is wrong with the index."""
+
+    def search(vector_index):
+        with KnowledgeBase(tmp_path / "kb", embedder=Synthetic(4), vector_index=vector_index) as kb:
+            assert kb.add([Document("a", "topic1 text")]).added == ["a"]
+            with pytest.raises(OpenbookError, match="No document is lost") as raised:
+                kb.search("topic1", mode="dense", rerank=False)
+        return str(raised.value)
+
+    return search
+
+
+@contextmanager
+def failing_within(seconds, match):
+    started = time.monotonic()
+    with pytest.raises(Exception, match=match):
+        yield
+    assert time.monotonic() - started < seconds
+
+
+def fill(service, count, dimension=4):
+    vectors = np.random.default_rng(0).standard_normal((count, dimension), np.float32)
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    owners = [Owner(n, 2 * n, n % 3) for n in range(count)]
+    service.put(NAME, owners, vectors)
+    service.mark(NAME, Position(1, 1))
+    return owners, vectors
+
+
+@both
+def test_more_chunks_than_any_call_takes(kind, serve, connect):
+    service = connect(serve(kind))
+    owners, vectors = fill(service, 10_500)
+    assert sorted(service.owners(NAME)) == owners
+    assert len(set(service.nearest(NAME, vectors[0], Visible(), 20_000))) == 10_000
+    documents = list(range(3, 25_000))
+    for chunk in (2, 7000, 10_499):
+        assert chunk in service.nearest(NAME, vectors[chunk], Visible(documents=documents), 3)
+    assert 1 not in service.nearest(NAME, vectors[1], Visible(documents=documents), 3)
+    assert [chunk % 3 for chunk in service.nearest(NAME, vectors[0], Visible(audiences=[2]), 5)] == [2] * 5
+    service.delete(NAME, range(1, 10_500))
+    service.mark(NAME, Position(2, 2))
+    assert service.owners(NAME) == owners[:1]
+
+
+@pytest.mark.parametrize(("kind", "count"), [("pinecone", 200), ("weaviate", 900)])
+def test_wide_vectors_are_sent_in_requests_that_fit(kind, count, serve, connect):
+    service = connect(serve(kind, 3072), 3072)
+    owners, vectors = fill(service, count, 3072)
+    assert sorted(service.owners(NAME)) == owners
+    assert service.nearest(NAME, vectors[-1], Visible(), 1) == [count - 1]
+
+
+@both
+def test_the_mark_is_exact_and_is_no_chunk(kind, serve, connect):
+    service, position = connect(serve(kind)), Position(7, 2**62 - 1)
+    assert service.position(NAME) is None
+    service.mark(NAME, position)
+    service.create(NAME, 4)
+    assert (service.position(NAME), service.collections()) == (position, [NAME])
+    assert service.owners(NAME) == service.nearest(NAME, np.eye(4, dtype=np.float32)[0], Visible(), 5) == []
+    service.drop(NAME)
+    service.drop(NAME)
+    assert (service.position(NAME), service.collections()) == (None, [])
+
+
+@both
+def test_a_vector_of_zeros_is_kept_and_searched_with(kind, serve, connect):
+    service, zeros = connect(serve(kind)), np.zeros((1, 4), np.float32)
+    service.put(NAME, [Owner(1, 1, 0)], zeros)
+    service.mark(NAME, Position(1, 1))
+    assert service.nearest(NAME, zeros[0], Visible(), 5) == [1]
+
+
+@both
+def test_only_the_named_server_is_contacted(kind, serve, connect, monkeypatch):
+    fake, hosts, resolve = serve(kind), set(), socket.getaddrinfo
+
+    def loopback_only(host, *rest, **named):
+        hosts.add(host)
+        return resolve("127.0.0.1", fake.port, *rest[1:], **named)
+
+    monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
+    fill(connect(fake), 3)
+    assert hosts == {"127.0.0.1"}
+
+
+@both
+def test_a_server_that_hangs_is_given_up_at_the_timeout(kind, serve, connect):
+    fake = serve(kind)
+    service = connect(fake, timeout=1.5)
+    fake.answering.clear()
+    with failing_within(4, "(?i)timed out|deadline"):
+        service.nearest(NAME, np.ones(4, np.float32), Visible(), 1)
+
+
+@both
+def test_a_server_that_is_overloaded_is_not_waited_for(kind, serve, connect):
+    fake = serve(kind)
+    service = connect(fake)
+    fake.failure = RefusedError("Too many requests", 429)
+    with failing_within(6, "Too many requests"):
+        service.position(NAME)
+
+
+@both
+def test_a_key_is_never_told(kind, serve, complaint):
+    fake = serve(kind)
+    key = fake.environment[f"{kind.upper()}_API_KEY"]
+    fake.failure = RefusedError(f"No quota for {key}")
+    assert "No quota for ***" in complaint(fake.vector_index)
+
+
+@both
+@pytest.mark.parametrize("key", ["", "mistaken", "mistaken\nline"])
+def test_a_missing_or_wrong_key_is_named(kind, key, serve, complaint, monkeypatch):
+    fake, variable = serve(kind), f"{kind.upper()}_API_KEY"
+    monkeypatch.setenv(variable, key)
+    told = complaint(fake.vector_index)
+    assert variable in told
+    assert "mistaken" not in told
+
+
+@pytest.mark.parametrize(
+    ("index", "options", "remedy"),
+    [
+        ("other", {}, "no such index; create it"),
+        ("handbook", {"dimension": 8}, "it has 8 dimensions and the embedder gives 4"),
+        ("handbook", {"metric": "euclidean"}, "made with cosine or dotproduct"),
+        ("handbook", {"dimension": None}, "not an index of dense vectors"),
+    ],
+)
+def test_a_pinecone_index_that_does_not_suit_is_explained(index, options, remedy, serve, complaint):
+    serve("pinecone", **options)
+    assert remedy in complaint(f"pinecone:{index}")
+
+
+def test_pinecone_is_waited_for_until_the_timeout(serve, connect):
+    fake = serve("pinecone", lag=0.3)
+    service = connect(fake, timeout=2)
+    fill(service, 2)
+    service.delete(NAME, [0])
+    service.mark(NAME, service.position(NAME))
+    assert [owner.chunk for owner in service.owners(NAME)] == [1]
+    fake.lag = 60
+    with failing_within(4, "could not be read back"):
+        service.mark(NAME, Position(2, 2))
+
+
+@pytest.mark.parametrize("rival", [lambda s: s.mark(NAME, Position(3, 3)), lambda s: s.drop(NAME)])
+def test_a_pinecone_writer_is_not_held_up_by_another(rival, serve, connect):
+    fake = serve("pinecone")
+    service = connect(fake, timeout=10)
+    fill(service, 1)
+    fake.lag = 60
+    with ThreadPoolExecutor() as pool:
+        calls = []
+        for call in (lambda s: s.mark(NAME, Position(2, 2)), rival):
+            calls.append(pool.submit(call, service))
+            time.sleep(0.2)
+        fake.lag = 0  # both writes become readable at once
+        assert [call.result() for call in calls] == [None, None]
+    assert service.position(NAME) in (Position(3, 3), None)
+
+
+def test_weaviate_errors_on_single_objects_are_raised(serve, connect):
+    fake = serve("weaviate", key="")
+    service = connect(fake)
+    owners, vectors = fill(service, 2)
+    with pytest.raises(RuntimeError, match="refused 1 of 2 objects: invalid property"):
+        service.put(NAME, [owners[0], Owner(1, "not a number", 0)], vectors)
+    fake.fails_to_delete = True
+    with pytest.raises(RuntimeError, match="failed to delete 2"):
+        service.delete(NAME, [0, 1])
+    service.drop(NAME)
+    with pytest.raises(LookupError, match="is gone"):
+        service.put(NAME, owners, vectors)
+
+
+def test_weaviate_without_grpc_is_told_at_once(serve, connect):
+    fake = serve("weaviate")
+    service = connect(fake)
+    fake.stop_grpc()
+    for call in (lambda: service.position(NAME), lambda: service.mark(NAME, Position())):
+        with failing_within(3, rf"127.0.0.1:{fake.grpc_port}.*\?grpc="):
+            call()
+
+
+@pytest.mark.parametrize(
+    ("address", "http", "grpc"),
+    [
+        ("http://db:8080", ("db", 8080, False), ("db", 50051, False)),
+        ("http://[::1]:8080/?grpc=9", ("[::1]", 8080, False), ("[::1]", 9, False)),
+        ("https://db?grpc=rpc:443", ("db", 443, True), ("rpc", 443, True)),
+        ("https://a.weaviate.cloud", ("a.weaviate.cloud", 443, True), ("grpc-a.weaviate.cloud", 443, True)),
+        ("https://a.weaviate.network", ("a.weaviate.network", 443, True), ("a.grpc.weaviate.network", 443, True)),
+    ],
+)
+def test_a_weaviate_address_names_both_endpoints(address, http, grpc):
+    found = endpoints(address)
+    assert [(each.host, each.port, each.secure) for each in (found.http, found.grpc)] == [http, grpc]
+
+
+@pytest.mark.parametrize("service", [Pinecone, Weaviate])
+@pytest.mark.parametrize(
+    "address", ["db:8080", "http://me:secret@db", "http://db?api_key=secret", "http://db?grpc=a:b", "http://db/v1"]
+)
+def test_a_malformed_address_is_refused(service, address):
+    with pytest.raises(InputError, match=r"Write `vector_index` as .*_API_KEY") as raised:
+        service(address, 1)
+    assert "secret" not in str(raised.value)
