@@ -30,6 +30,9 @@ def _program(name, server):
 class Postgres:
     def __init__(self, folder, *settings):
         self._programs, self._folder, self._settings = _program("pg_ctl", "PostgreSQL").parent, folder, settings
+        shared = subprocess.check_output([self._programs / "pg_config", "--sharedir"], text=True).strip()
+        if not Path(shared, "extension", "vector.control").exists():
+            pytest.skip(f"The PostgreSQL in {self._programs} has no pgvector")
         self.port = free_port()
         self.url = f"postgresql://tester:{PASSWORD}@127.0.0.1:{self.port}/postgres"
         # It refuses to run as root.

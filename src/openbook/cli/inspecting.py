@@ -70,6 +70,8 @@ def status(args: Namespace) -> bool:
 def _say_status(status: Status) -> None:
     say((status.location, "bold"))
     say(f"{counted(status.documents, 'document')}, {counted(status.chunks, 'chunk')}, {status.pending:,} pending")
+    if dimension := status.embedder.get("dimension"):
+        say(f"Vectors of {dimension} dimensions, by {status.embedder['name']}")
     if index := status.vector_index:
         say(f"The vector index {index.name} is {counted(index.behind, 'change')} behind.")
     for warning in status.warnings:

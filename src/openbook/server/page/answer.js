@@ -5,6 +5,7 @@ import { button, errorLine, facts, make } from "./dom.js";
 import { openDocument } from "./viewer.js";
 
 const NEAREST_SHOWN = 3;
+const TABLE = /^(\|.*\|\n\|[ :|-]+\|(?:\n\|.*\|)+)/m;
 const STAGES = {
   keyword: "Keyword search",
   dense: "Search by meaning",
@@ -22,10 +23,10 @@ const STAGES = {
 export function answerView(answer, question, history) {
   const unsupported = answer.verification?.claims.filter((claim) => !claim.supported) ?? [];
   const conflicts = answer.conflicts.map(({ text, date, citation }) => [text, " ", source(citation, date ?? "undated")]);
-  const nearest = answer.passages.slice(0, NEAREST_SHOWN).map((passage) => source(passage, passage.heading));
+  const nearest = answer.passages.slice(0, NEAREST_SHOWN).map((passage) => source(passage, passage.heading.split(" > ").at(-1)));
   const cited = answer.citations.map((citation) => [`[${citation.number}] `, source(citation, citation.date)]);
   return [
-    make("p", { className: answer.refused ? "answer refusal" : "answer" }, withCitations(answer)),
+    make("div", { className: answer.refused ? "answer refusal" : "answer" }, withCitations(answer)),
     notice("The documents disagree", conflicts),
     notice("The documents don't support", unsupported.map((claim) => claim.text)),
     answer.refused ? list("Nearest passages", nearest) : list("Sources", cited),
@@ -36,13 +37,20 @@ export function answerView(answer, question, history) {
 // Several citations may share a number. They stand in the text in their own order.
 function withCitations({ text, citations }) {
   const waiting = [...citations];
-  return text.split(/(\[\d+\]|\((?:unsupported|unverified))/).map((part) => {
-    if (/^\((unsupported|unverified)$/.test(part)) return make("span", {}, "(", make("b", { className: "error" }, part.slice(1)));
+  const marked = (prose) => prose.split(/(\[\d+\]|\((?:unsupported|unverified))/).map((part) => {
+    if (/^\((unsupported|unverified)$/.test(part)) return make("b", { className: "error" }, part);
     const isMarked = (citation) => part === `[${citation.number}]`;
     const place = waiting.findIndex(isMarked);
     const citation = place < 0 ? citations.find(isMarked) : waiting.splice(place, 1)[0];
     return citation ? button(part, "link citation", () => openDocument(citation.doc_id, citation)) : part;
   });
+  return text.split(TABLE).flatMap((part, place) => (place % 2 ? table(part, marked) : marked(part)));
+}
+
+function table(markdown, marked) {
+  const [header, , ...rows] = markdown.split("\n").map((line) => line.split(/(?<!\\)\|/).slice(1, -1));
+  const row = (tag, cells) => make("tr", {}, cells.map((cell) => make(tag, {}, marked(cell.trim().replaceAll("\\|", "|")))));
+  return make("table", {}, row("th", header), rows.map((cells) => row("td", cells)));
 }
 
 function source(place, detail) {

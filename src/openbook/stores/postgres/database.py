@@ -83,6 +83,8 @@ class Database:
             try:
                 yield raw
             finally:
+                if raw.broken:  # an empty pool would make the next caller wait, and not say why
+                    self.close()
                 pool.putconn(raw)
         except psycopg.Error as error:
             raise self._told(error) from None

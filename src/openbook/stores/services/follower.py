@@ -55,6 +55,7 @@ class ServiceFollower:
             with self._outage_told():
                 for generation in self._live():
                     self._follow(generation)
+                    self._note(generation)
         except VectorIndexError as error:
             logging.getLogger("openbook").warning("%s", error)
 
@@ -95,7 +96,8 @@ class ServiceFollower:
     def _follow(self, generation: Generation, *, from_the_start: bool = False) -> bool:
         """Returns whether it had to start again though there was something to hold."""
         with self._lock:
-            collection = self._named(generation)
+            with self._read() as truth:
+                collection = self._collection(generation, truth)
             # The mark is read before the snapshot is taken, so one that the log lacks is foreign, and not ahead.
             position = None if from_the_start else self._service.position(collection)
             with self._read() as truth:
@@ -109,44 +111,39 @@ class ServiceFollower:
                     self._service.mark(collection, position := Position())
                 while position != head:
                     changes = log.after(position, _BATCH)
-                    if changes.added:
-                        self._service.put(
-                            collection, changes.added, stored_vectors(truth, [o.chunk for o in changes.added])[1]
-                        )
+                    if chunks := [owner.chunk for owner in changes.added]:
+                        self._service.put(collection, changes.added, stored_vectors(truth, chunks)[1])
                     if changes.dropped:
                         self._service.delete(collection, changes.dropped)
                     self._service.mark(collection, position := changes.position)
-        with suppress(StoreError), self._write() as tx:  # only for `status`, when the service cannot be asked
-            tx.put_state(self._note_key(generation), head)
         return is_lost and head != Position()
 
+    def _note(self, generation: Generation) -> None:
+        """Keeps a copy of the mark, so that `status` can say how far behind it is while it cannot be asked."""
+        with self._read() as truth:
+            position = self._service.position(self._collection(generation, truth)) or Position()
+            is_noted = truth.state(self._note_key(generation)) == list(position)
+        if not is_noted:
+            with suppress(StoreError), self._write() as tx:
+                tx.put_state(self._note_key(generation), position)
+
     def _is_true(self, generation: Generation) -> bool:
-        while True:
-            self._follow(generation)
-            with self._read() as truth:
-                held = sorted(self._service.owners(self._collection(generation, truth)))
-                if held == Log(truth, generation.id, "vectors").expected() or generation not in self._live():
-                    return True
-                head = Log(truth, generation.id, "vectors").head()
-            with self._read() as truth:
-                if head == Log(truth, generation.id, "vectors").head():  # else a writer came in between
-                    return False
+        """A writer in between makes it look wrong, which costs a rebuild and no more."""
+        with self._read() as truth:
+            held = self._service.owners(self._collection(generation, truth))
+            return sorted(held) == Log(truth, generation.id, "vectors").expected()
 
     def _live(self) -> list[Generation]:
         """Also drops the collections of earlier generations."""
         with self._read() as truth:
             live, identity = truth.live_generations(), truth.identity()
-        if live and identity and live != self._cleared_for:
+        if live and live != self._cleared_for:
             for collection in self._service.collections():
                 own = re.fullmatch(rf"Openbook_{identity}_(\d+)", collection)
                 if own and int(own[1]) < live[-1].id and all(int(own[1]) != generation.id for generation in live):
                     self._service.drop(collection)
             self._cleared_for = live
         return [generation for generation in live if generation.recipe.space.dimension]
-
-    def _named(self, generation: Generation) -> str:
-        with self._read() as truth:
-            return self._collection(generation, truth)
 
     @staticmethod
     def _collection(generation: Generation, truth: SqlSnapshot) -> str:
