@@ -73,11 +73,7 @@ class Chroma:
 
     def nearest(self, collection: str, query: Vectors, visible: Visible, limit: int) -> list[int]:
         opened = self._open(collection)
-        filters: list[Any] = [
-            {field: {"$in": allowed[at : at + _MOST_IN_A_FILTER]}}
-            for field, allowed in visible.filters()
-            for at in range(0, len(allowed), _MOST_IN_A_FILTER)
-        ]
+        filters: list[Any] = [{field: {"$in": ids}} for field, ids in visible.in_parts(_MOST_IN_A_FILTER)]
         found = (opened.query([query], n_results=limit, where=where, include=[]) for where in filters or [None])
         return [int(chunk) for result in found for chunk in result["ids"][0]]
 

@@ -86,11 +86,7 @@ class Pinecone:
                 index.delete(ids=[str(chunk) for chunk in chunks[at : at + _MOST_RECORDS]], namespace=collection)
 
     def nearest(self, collection: str, query: Vectors, visible: Visible, limit: int) -> list[int]:
-        filters: list[dict[str, Any]] = [
-            {field: {"$in": allowed[at : at + _MOST_IN_A_FILTER]}}
-            for field, allowed in visible.filters()
-            for at in range(0, len(allowed), _MOST_IN_A_FILTER)
-        ]
+        filters: list[dict[str, Any]] = [{field: {"$in": ids}} for field, ids in visible.in_parts(_MOST_IN_A_FILTER)]
         request = {"namespace": collection, "vector": _numbers(query[None])[0], "top_k": min(limit, _MOST_RESULTS)}
         with self._connected() as index:
             found = (index.query(**request, filter=where) for where in filters or [_ONLY_CHUNKS])

@@ -90,9 +90,7 @@ class Weaviate:
 
     def nearest(self, collection: str, query: Vectors, visible: Visible, limit: int) -> list[int]:
         filters: list[Any] = [
-            Filter.by_property(field).contains_any(allowed[at : at + _MOST_IN_A_FILTER])
-            for field, allowed in visible.filters()
-            for at in range(0, len(allowed), _MOST_IN_A_FILTER)
+            Filter.by_property(field).contains_any(ids) for field, ids in visible.in_parts(_MOST_IN_A_FILTER)
         ]
         request = {"limit": min(limit, _MOST_RESULTS), "target_vector": _VECTOR, "return_properties": ["chunk"]}
         with self._connected() as collections:

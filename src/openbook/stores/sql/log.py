@@ -44,6 +44,10 @@ class Visible:
         pairs = ("audience", self.audiences), ("document", self.documents)
         return [(field, allowed) for field, allowed in pairs if allowed is not None]
 
+    def in_parts(self, most: int) -> list[tuple[str, list[int]]]:
+        """For a service that bounds a filter's length, and so is asked once for each part."""
+        return [(field, ids[at : at + most]) for field, ids in self.filters() for at in range(0, len(ids), most)]
+
 
 class Log:
     """One index's share of the log. `target` is "keywords" or "vectors"."""
