@@ -29,7 +29,8 @@ def test_knowledge_bases_in_one_database_are_apart(place, new_place):
         ]
 
 
-def test_the_graph_gives_k_results_under_any_filter(place, new_place):
+def test_the_graph_gives_k_results_under_any_filter(place, new_place, monkeypatch):
+    monkeypatch.setattr("openbook.stores.postgres.embeddings._FEW_NUMBERS", 0)
     embedder, texts = Synthetic(32), [f"topic{n % 20} text {n}" for n in range(9000)]
     with new_place("embedded").open(embedder=embedder, chunk_tokens=16) as built:
         for number in range(90):

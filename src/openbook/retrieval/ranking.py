@@ -9,7 +9,7 @@ from openbook.records import Hit
 from openbook.retrieval.candidates import Candidate, best_first
 from openbook.retrieval.closeness import Closeness
 from openbook.text.prose import Prose, lead_of
-from openbook.text.words import ENGLISH, codes, key_stems, stems
+from openbook.text.words import ENGLISH, WORD, codes, key_stems, stems
 
 _RARE_CODE = 3
 _LEAST_SPREAD = 0.15  # among a few chunks, two cosines a hair apart would otherwise become 1 and 0
@@ -82,7 +82,9 @@ def share_found(query: str, hit: Hit) -> float:
 def promote_codes(query: str, candidates: Sequence[Candidate]) -> list[Candidate]:
     """Put first the few chunks that hold the query's codes as typed: to a model, DEC-0054 is much like DEC-0045."""
     wanted = set(codes(query))
-    holders = [c for c in candidates if wanted and wanted <= set(codes(_labelled(c.hit)))]
+    piece = max(WORD.findall(" ".join(wanted)), key=len, default="")  # quick to look for, and rules most chunks out
+    texts = ((c, _labelled(c.hit)) for c in candidates if wanted)
+    holders = [c for c, text in texts if piece in text.lower() and wanted <= set(codes(text))]
     if len(holders) <= _RARE_CODE or len(key_stems(query)) <= len(key_stems(" ".join(wanted))):
         for candidate in holders:
             candidate.score += 1

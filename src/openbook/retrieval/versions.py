@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 from openbook.protocols import Snapshot
 from openbook.records import Hit
@@ -36,22 +37,18 @@ def newest_first(query: str, ranked: Sequence[Candidate], truth: Snapshot) -> li
 def _versions(ranked: Sequence[Candidate]) -> list[list[int]]:
     """Groups of places whose chunks are of different documents, with one title and much the same words."""
     titles = [_words(candidate.hit.title) for candidate in ranked]
+    words = cache(lambda place: _words(ranked[place].hit.text))
     groups: list[list[int]] = []
     for place, candidate in enumerate(ranked):
         for group in groups:
-            is_rival = titles[group[0]] == titles[place] and all(
-                ranked[p].hit.doc_id != candidate.hit.doc_id for p in group
-            )
-            if is_rival and _are_alike(ranked[group[0]].hit.text, candidate.hit.text):
+            first, doc_ids = group[0], [ranked[member].hit.doc_id for member in group]
+            is_rival = titles[first] == titles[place] and candidate.hit.doc_id not in doc_ids
+            if is_rival and len(words(first) & words(place)) >= _ALIKE * len(words(first) | words(place)):
                 group.append(place)
                 break
         else:
             groups.append([place])
     return [group for group in groups if len(group) > 1]
-
-
-def _are_alike(one: str, other: str) -> bool:
-    return len(_words(one) & _words(other)) >= _ALIKE * len(_words(one) | _words(other))
 
 
 def _words(text: str) -> set[str]:

@@ -17,7 +17,7 @@ from openbook.stores.sql.snapshot import SqlSnapshot
 
 class Nearest(Protocol):
     def nearest(self, query: Vectors, visible: Visible, limit: int, truth: SqlSnapshot) -> list[int]:
-        """The ids of about the nearest chunks, in any order."""
+        """Chunks that include the `limit` nearest, as far as it can tell, in any order."""
 
 
 class SqlSearcher(SqlSnapshot):
@@ -41,7 +41,7 @@ class SqlSearcher(SqlSnapshot):
     def search_vectors(self, query: Vectors, scope: Scope, limit: int) -> dict[int, float]:
         """An index only draws up a shortlist. The scores come from the truth, so they are the same with every index."""
         with damage_told():
-            shortlist = self._vectors.nearest(query, self._resolve(scope), limit + max(40, limit // 2), self)
+            shortlist = self._vectors.nearest(query, self._resolve(scope), limit, self)
         chunks, vectors = stored_vectors(self, sorted(set(shortlist)))
         scores = vectors @ query if chunks else np.empty(0)
         return {chunks[row]: float(scores[row]) for row in np.argsort(-scores, kind="stable")[:limit]}

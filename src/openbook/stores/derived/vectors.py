@@ -2,6 +2,7 @@
 
 import json
 import os
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -35,7 +36,11 @@ class VectorIndex:
         self._matrix = self._map("matrix", np.dtype(np.int8), state["rows"], state["dimension"])
         self._rows = self._map("rows", _ROW, state["rows"])
         self._dropped = self._map("dropped", _CHUNK_ID, state["dropped"])
-        self._is_alive = ~np.isin(self._rows["chunk"], self._dropped)
+        self._columns: dict[str, NDArray[Any]] = {}
+
+    @cached_property
+    def _is_alive(self) -> NDArray[np.bool_]:
+        return ~np.isin(self._rows["chunk"], self._dropped)
 
     @staticmethod
     def create(folder: Path) -> None:
@@ -56,12 +61,14 @@ class VectorIndex:
         )
 
     def nearest(self, query: Vectors, visible: Visible, limit: int, truth: SqlSnapshot) -> list[int]:
-        is_candidate = self._is_alive
+        is_candidate, limit = self._is_alive, with_margin(limit)
         for column, allowed in visible.filters():
-            is_candidate = is_candidate & np.isin(self._rows[column], allowed)
+            is_allowed = np.zeros(max(allowed, default=0) + 2, bool)
+            is_allowed[allowed] = True
+            is_candidate = is_candidate & is_allowed.take(self._column(column), mode="clip")
         rows = np.flatnonzero(is_candidate)
         if len(rows) > limit:
-            rows = rows[np.argpartition(self._rough_scores(query, rows), -limit)[-limit:]]
+            rows = rows[_highest(self._rough_scores(query, rows), limit)]
         return list(self._rows["chunk"][rows].tolist())
 
     def matches(self, expected: list[Owner], truth: SqlSnapshot) -> bool:
@@ -79,9 +86,15 @@ class VectorIndex:
         quantized, _ = _quantize(query[None])
         if len(rows) < len(self._rows) // 5:  # copying a few rows out beats scanning all of them
             products = _dot(self._matrix[rows], quantized)
-        else:
-            products = _dot(self._matrix, quantized)[rows]
-        return np.asarray(products * self._rows["scale"][rows])
+            return np.asarray(products * self._column("scale")[rows])
+        scores = _dot(self._matrix, quantized) * self._column("scale")
+        return np.asarray(scores if len(rows) == len(scores) else scores[rows])
+
+    def _column(self, name: str) -> NDArray[Any]:
+        """A packed copy, which is several times quicker to scan."""
+        if name not in self._columns:
+            self._columns[name] = np.ascontiguousarray(self._rows[name])
+        return self._columns[name]
 
     def _map(self, name: str, dtype: np.dtype[Any], *shape: int) -> NDArray[Any]:
         return (
@@ -96,6 +109,18 @@ class VectorIndex:
                 file.write(more.tobytes())
                 file.flush()
                 os.fsync(file.fileno())
+
+
+def with_margin(limit: int) -> int:
+    """How many to take from an index whose scores are rough, or that may hold dropped chunks."""
+    return limit + max(40, limit // 2)
+
+
+def _highest(scores: Vectors, count: int) -> NDArray[np.intp]:
+    """The best of a sample set a floor, which spares partitioning them all."""
+    sample = scores[:: max(1, len(scores) // (200 * count))]
+    above = np.flatnonzero(scores >= np.partition(sample, -count)[-count])
+    return above[np.argpartition(scores[above], -count)[-count:]]
 
 
 def _quantize(vectors: Vectors) -> tuple[NDArray[np.int8], Vectors]:

@@ -100,6 +100,8 @@ class Database:
         connection = sqlite3.connect(self._path, self._timeout, isolation_level=None, check_same_thread=False)
         try:
             self._check_format(connection)
+            # Vectors are keyed by digest, so a large load touches pages all over their indexes.
+            connection.executescript("PRAGMA cache_size = -65536; PRAGMA wal_autocheckpoint = 10000;")
         except BaseException:
             connection.close()
             raise

@@ -11,8 +11,10 @@ from openbook.stores.sql.log import Log, Position, Visible, stored_vectors
 from openbook.stores.sql.snapshot import SqlSnapshot
 from openbook.stores.sql.transaction import SqlTransaction
 
-_FEW_ROWS = 4000  # up to here an exact scan is as quick as the graph
+# Up to here an exact scan is as quick as the graph. Under a filter the graph must go further, so the bound is higher.
+_FEW_ROWS, _FEW_NUMBERS = 4000, 15_000_000
 _MOST_INDEXED_DIMENSIONS, _MOST_EF = 4000, 1000  # pgvector's limits
+_LEAST_EF = 100
 _BATCH = 5000
 _SERIALS = {"generations": "id", "audiences": "id", "documents": "key", "chunks": "id"}
 
@@ -94,8 +96,14 @@ class Embeddings:
         tests = "".join(f" AND {field} = ANY(?::bigint[])" for field, _ in visible.filters())
         rows, values = f"FROM embeddings WHERE generation = {generation.id}{tests}", [v for _, v in visible.filters()]
         vector = str(query.round(6).tolist())
-        if truth.value(f"SELECT count(*) FROM (SELECT 1 {rows} LIMIT {_FEW_ROWS}) few", *values) == _FEW_ROWS:
-            options = "hnsw.ef_search", str(min(_MOST_EF, 2 * limit)), "hnsw.iterative_scan", "relaxed_order"
+        few = max(_FEW_ROWS, _FEW_NUMBERS // len(query) if values else 0)
+        if truth.value(f"SELECT count(*) FROM (SELECT 1 {rows} LIMIT {few}) few", *values) == few:
+            options = (
+                "hnsw.ef_search",
+                str(min(_MOST_EF, max(_LEAST_EF, limit))),
+                "hnsw.iterative_scan",
+                "relaxed_order",
+            )
             truth.rows("SELECT set_config(?, ?, true), set_config(?, ?, true)", *options)
             sql = f"SELECT chunk {rows} ORDER BY {_typed(generation)} <#> ?::halfvec LIMIT ?"
             if len(found := truth.rows(sql, *values, vector, limit)) == limit:

@@ -14,6 +14,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from openbook.errors import OpenbookError, StoreError, VectorIndexError
 from openbook.records import Generation, Vectors
 from openbook.stores.derived.follower import ReadTruth
+from openbook.stores.derived.vectors import with_margin
 from openbook.stores.services.service import VectorService
 from openbook.stores.sql.log import Log, Position, Visible, stored_vectors
 from openbook.stores.sql.snapshot import SqlSnapshot
@@ -45,7 +46,7 @@ class ServiceFollower:
         with self._outage_told():
             if not self._is_level(generation, truth):
                 self._follow(generation)
-            return self._service.nearest(self._collection(generation, truth), query, visible, limit)
+            return self._service.nearest(self._collection(generation, truth), query, visible, with_margin(limit))
 
     def catch_up(self) -> None:
         """A write has been committed, so it must not fail now. While the service is down, few writes wait for it."""

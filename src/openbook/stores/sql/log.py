@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from openbook.records import Scope, Vectors
-from openbook.stores.sql.scope import audiences_of, condition, marks
+from openbook.stores.sql.scope import audiences_of, condition, numbers
 from openbook.stores.sql.snapshot import HAS_VECTOR, SqlSnapshot
 
 
@@ -97,8 +97,8 @@ def visible(truth: SqlSnapshot, scope: Scope) -> Visible:
 
 def stored_vectors(truth: SqlSnapshot, chunk_ids: Sequence[int]) -> tuple[list[int], Vectors]:
     """Those of the chunks that have a vector, in the order given, and their vectors."""
-    sql = f"SELECT c.id, halves FROM chunks c JOIN vectors v ON v.key = vector_key WHERE c.id IN ({marks(chunk_ids)})"
-    found = dict(truth.rows(sql, *chunk_ids))
+    sql = f"SELECT c.id, halves FROM chunks c JOIN vectors v ON v.key = vector_key WHERE c.id IN ({numbers(chunk_ids)})"
+    found = dict(truth.rows(sql))
     kept = [chunk for chunk in chunk_ids if chunk in found]
     halves = np.frombuffer(b"".join(found[chunk] for chunk in kept), "<f2")
     return kept, halves.astype(np.float32).reshape(len(kept), -1 if kept else 0)

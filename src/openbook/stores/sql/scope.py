@@ -1,7 +1,7 @@
 """A scope as a SQL condition on `documents d`."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, TypeAlias
 
 from openbook.filters import Comparison, Filter, Group, OneOf, Scalar
@@ -13,6 +13,11 @@ Condition: TypeAlias = tuple[str, list[Any]]
 
 def marks(values: Collection[Any]) -> str:
     return ", ".join("?" * len(values)) or "NULL"
+
+
+def numbers(ids: Iterable[int]) -> str:
+    """Written into the statement, as hundreds of parameters take longer to bind than the query takes to run."""
+    return ", ".join(f"{number:d}" for number in ids) or "NULL"
 
 
 def as_fact(value: Scalar) -> tuple[str, str, int | float]:

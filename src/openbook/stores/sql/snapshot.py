@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ from openbook.records import (
     Vectors,
 )
 from openbook.stores.sql.connection import Connection
-from openbook.stores.sql.scope import condition, marks
+from openbook.stores.sql.scope import condition, marks, numbers
 from openbook.text.words import well_formed
 from openbook.types import Document, Problem
 
@@ -40,7 +40,6 @@ _CURRENT = "(SELECT id FROM generations WHERE is_current = 1)"
 class SqlSnapshot:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
-        self._last_block: tuple[tuple[int, int], str] | None = None
 
     def rows(self, sql: str, *values: Any) -> list[Any]:
         return self.connection.rows(sql, values)
@@ -113,7 +112,10 @@ class SqlSnapshot:
         return None
 
     def text(self, doc_id: str, start: int, end: int) -> str:
-        return self._text(self.value("SELECT key FROM documents WHERE id = ?", doc_id), start, end)
+        sql = """SELECT utf8 FROM documents d JOIN texts ON document = d.key
+            WHERE d.id = ? AND block >= ? AND block < ? ORDER BY block"""
+        blocks = _blocks(start, end)
+        return _cut((_decode(utf8) for (utf8,) in self.rows(sql, doc_id, blocks.start, blocks.stop)), start, end)
 
     def entry(self, doc_id: str) -> Entry | None:
         return next(map(_entry, self.rows(f"{_ENTRIES} WHERE d.id = ?", well_formed(doc_id))), None)
@@ -129,15 +131,19 @@ class SqlSnapshot:
         test, values = condition(scope)
         # CROSS JOIN makes the planner start from the few chunks, and not from the many documents in scope.
         sql = f"""SELECT c.id, is_pending, place, d.key, d.id, title, metadata, pages, {CHUNK_COLUMNS}
-            FROM chunks c CROSS JOIN documents d WHERE c.id IN ({marks(chunk_ids)}) AND d.key = c.document AND {test}"""
+            FROM chunks c CROSS JOIN documents d WHERE c.id IN ({numbers(chunk_ids)})
+            AND d.key = c.document AND {test}"""
+        rows: list[Any] = [(*row[:8], Chunk(*row[8:])) for row in self.rows(sql, *values)]
+        one_for_each = {(key, block): number for number, _, _, key, *_, c in rows for block in _blocks(c.start, c.end)}
+        sql = f"""SELECT t.document, block, utf8 FROM chunks c CROSS JOIN texts t
+            WHERE c.id IN ({numbers(set(one_for_each.values()))}) AND t.document = c.document
+            AND block BETWEEN text_start / {BLOCK_CHARS} AND (text_end - 1) / {BLOCK_CHARS}"""
+        blocks = {(key, block): _decode(utf8) for key, block, utf8 in (self.rows(sql) if rows else ())}
         hits, pages_of = [], {}
-        for chunk_id, is_pending, place, key, doc_id, title, metadata, pages, *columns in self.rows(
-            sql, *chunk_ids, *values
-        ):
-            chunk = Chunk(*columns)
+        for chunk_id, is_pending, place, key, doc_id, title, metadata, pages, chunk in rows:
             if key not in pages_of:
                 pages_of[key] = json.loads(pages)
-            text = self._text(key, chunk.start, chunk.end)
+            text = _cut((blocks[key, block] for block in _blocks(chunk.start, chunk.end)), chunk.start, chunk.end)
             hits.append(
                 Hit(chunk_id, place, chunk, text, doc_id, title, json.loads(metadata), pages_of[key], bool(is_pending))
             )
@@ -169,17 +175,14 @@ class SqlSnapshot:
             return Generation(number, Recipe(**fields | {"space": Space(**fields["space"])}))
         return None
 
-    def _text(self, key: int, start: int, end: int) -> str:
-        blocks = range(start // BLOCK_CHARS, (end - 1) // BLOCK_CHARS + 1)
-        skipped = blocks.start * BLOCK_CHARS
-        return "".join(self._block(key, block) for block in blocks)[start - skipped : end - skipped]
 
-    def _block(self, key: int, block: int) -> str:
-        """Neighbouring chunks share a block. A document's key changes with its text, so the last one stays valid."""
-        if self._last_block is None or self._last_block[0] != (key, block):
-            utf8 = self.value("SELECT utf8 FROM texts WHERE document = ? AND block = ?", key, block)
-            self._last_block = (key, block), _decode(utf8 or b"")
-        return self._last_block[1]
+def _blocks(start: int, end: int) -> range:
+    return range(start // BLOCK_CHARS, (end - 1) // BLOCK_CHARS + 1)
+
+
+def _cut(blocks: Iterable[str], start: int, end: int) -> str:
+    """`blocks` begin with the one that holds `start`."""
+    return "".join(blocks)[start % BLOCK_CHARS :][: end - start]
 
 
 def _decode(utf8: bytes) -> str:
