@@ -1,5 +1,6 @@
 """What a reading process runs."""
 
+import gc
 import os
 import pickle
 import signal
@@ -16,6 +17,7 @@ from openbook.formats.workers.process import ALIVE, CANNOT_LOAD
 
 
 def serve() -> None:
+    gc.set_threshold(100_000)  # a PDF makes an object of each word, and collecting that often finds nothing
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
     # The pipes move to descriptors of their own, out of reach of a parser that prints or starts a program.
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
