@@ -45,6 +45,13 @@ def test_an_edit_of_the_file_holds_from_the_next_sync(kb, configure):
     assert allowed(kb) == {"all/a.md": ["board"], "all/hr/b.md": ["board"]}
 
 
+def test_a_first_rule_takes_out_any_number_of_uncovered_files(kb, configure, write):
+    kb.sync(write({f"loose/{number}.md": "Text." for number in range(30)}))
+    configure('"docs/all/hr" = ["hr"]')
+    kb.sync()
+    assert allowed(kb) == {"all/hr/b.md": ["hr"]}
+
+
 def test_a_sync_from_another_folder_opens_nothing(kb, configure, tmp_path, monkeypatch):
     configure('"docs/all" = ["staff"]')
     kb.sync("docs")

@@ -41,6 +41,7 @@ def sync_path(job: Job, path: Path, options: SyncOptions) -> None:
     }
     ruled = with_rules(source, rules)
     listing = list_files(ruled, inside, job.files, job.store.folder)
+    on_disk = set(listing.files)
     skip_uncovered(listing, ruled, job.allow_table, configured)
     stored = {entry.id: entry for entry in stored_entries(job, source.name)}
     gone = [
@@ -50,7 +51,7 @@ def sync_path(job: Job, path: Path, options: SyncOptions) -> None:
         and is_under(path_in(source, entry.id), inside)
         and not any(is_under(entry.id, problem.path) for problem in listing.unreadable)
     ]
-    refuse_mass_removal(source, gone, list(stored.values()), options)
+    refuse_mass_removal(source, [entry for entry in gone if entry.id not in on_disk], list(stored.values()), options)
     new = [file for file in listing.files.values() if file.id not in stored]
     register_source(job, source, rules_that_follow(job, ruled, list(stored.values()), gone, new) | rules, options)
 
