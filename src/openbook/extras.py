@@ -3,13 +3,13 @@
 from importlib import import_module
 from types import ModuleType
 
-from openbook.errors import OpenbookError
+from openbook.errors import InputError, OpenbookError
 
 
-def import_extra(module: str, extra: str) -> ModuleType:
+def import_extra(module: str, extra: str, told_as: type[OpenbookError] = InputError) -> ModuleType:
     try:
         return import_module(module)
     except ImportError as error:
-        raise OpenbookError(
+        raise told_as(
             f"""This needs the `{extra}` extra ({error}). In Openbook's clone, run: pip install ".[{extra}]\""""
         ) from error

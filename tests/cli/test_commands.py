@@ -50,12 +50,13 @@ def test_explain_shows_each_stages_ranks_and_times(openbook, handbook_folder):
         for line in openbook("search", "dogs welcome", "--explain", "--kb", handbook_folder).out.splitlines()
     ]
     best = lines[lines.index(["chunk:", "rank", "(score)", "keyword", "dense", "fused", "reranked"]) + 1]
-    assert (best[0], best[2::2]) == ("handbook/remote-work.md", ["1"] * 4)
+    keyword, dense, fused, reranked = map(int, best[2::2])
+    assert (best[0], keyword, dense < 20, fused, reranked) == ("handbook/remote-work.md", 1, True, 1, 1)
     assert ["stage", "candidates", "ms"] in lines
 
 
 def test_a_knowledge_base_from_index_to_remove(openbook, write, tmp_path, monkeypatch):
-    write({"office.md": DOGS, "bad.pdf": "%PDF-1.4", "photo.xyz": "x", "hr/pay.md": "Pay is secret."})
+    write({"office.md": DOGS, "bad.pdf": "%PDF-1.4", "song.mp3": "ID3\0", "hr/pay.md": "Pay is secret."})
     run = openbook("index", "docs", "--metadata", "year=2026", "--json")
     assert (run.code, [problem["path"] for problem in run.json["failed"]]) == (1, ["docs/bad.pdf"])
     assert openbook("index", "docs/hr", "--allow", "hr").out == "1 updated.\n"

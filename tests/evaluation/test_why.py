@@ -43,11 +43,11 @@ def test_ok(plant, why, openbook):
 
 
 def test_not_indexed_names_the_files_that_were_left_out(openbook, write, why):
-    openbook("index", write({"dogs.md": "Dogs are welcome.", "leave.pdf": "%PDF-1.4", "leave.xyz": POLICY.text}))
+    openbook("index", write({"dogs.md": "Dogs are welcome.", "leave.pdf": "%PDF-1.4", "leave.mp3": "ID3\0"}))
     found = why()
     assert (found["stage"], found["verdict"]) == ("indexing", "not_indexed")
     assert "docs/leave.pdf" in found["advice"]
-    assert "docs/leave.xyz" in found["advice"]
+    assert "docs/leave.mp3" in found["advice"]
 
 
 def test_split_by_chunking(plant, why, openbook):

@@ -20,6 +20,7 @@ _MOST_TRIES = 6
 _MOST_CANDIDATES, _MOST_PASSAGES = 300, 50
 _CHUNK_SIZES = (64, 128, 220, 300, 400, 500, 800, 1500)
 _FILES_NAMED = 10
+_TRUSTING = 0.9  # a rerank_weight that lets the reranker overrule the first stage
 
 
 @dataclass
@@ -151,6 +152,10 @@ def _reach_further(tried: Attempt, settings: Settings) -> dict[str, Any]:
     if tried.passages.trace.stage("reranked") and fused > depth:
         return {"candidates": _rounded_up(fused)} if fused <= _MOST_CANDIDATES else {}
     rank = tried.rank_in("reranked") or fused
+    if tried.passages.trace.stage("reranked") and rank > 2 * settings.k and settings.rerank_weight < _TRUSTING:
+        probe = attempt(tried.view._with(rerank_weight=_TRUSTING), tried.question, tried.gold, answering=False)
+        if is_retrieved(probe.passages, tried.gold):
+            return {"rerank_weight": _TRUSTING}
     return {"k": max(rank, settings.k + 1)} if rank <= _MOST_PASSAGES else {}
 
 

@@ -20,7 +20,7 @@ from openbook.view import View
 _TUNED = ("chunk_tokens", "chunk_overlap", "mode", "dense_weight", "reranker", "rerank", "candidates", "k")
 _CHUNKINGS = ((220, 30), (400, 50), (128, 20))
 _DENSE_WEIGHTS = (0.5, 0.3, 0.7)
-_DEPTHS = (24, 12, 40)
+_DEPTHS = (16, 10, 40)
 _PASSAGE_COUNTS = (5, 8, 10)
 _FEWEST_QUESTIONS, _MOST_QUESTIONS = 10, 2000
 _CHUNKING_SHARE, _RERANKING_SHARE, _CHOOSING_SHARE = 0.45, 0.35, 0.8

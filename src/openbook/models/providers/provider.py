@@ -17,7 +17,7 @@ class Provider:
     url_variable: str
 
     def sdk(self) -> Any:
-        return import_extra(self.module, self.name)
+        return import_extra(self.module, self.name, ModelError)
 
     def url(self) -> str | None:
         return os.environ.get(self.url_variable) or None
