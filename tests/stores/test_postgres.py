@@ -138,7 +138,7 @@ def test_a_server_sees_an_indexers_commits_and_keys(place, openbook, tmp_path, w
 
 
 def test_the_classic_recipe(place, openbook, monkeypatch):
-    """As docs/scaling.md gives it. OpenAI is a fake, whose vectors mean nothing."""
+    """As docs/scaling.md gives it. OpenAI is a fake, whose vectors count words."""
     [recipe] = re.findall(
         r"```toml\n(.*?)```", (HANDBOOK.parents[1] / "docs" / "scaling.md").read_text("utf-8"), re.DOTALL
     )
@@ -155,4 +155,4 @@ def test_the_classic_recipe(place, openbook, monkeypatch):
     stages = {stage["name"]: len(stage["candidates"]) for stage in answer["trace"]["stages"]}
     assert (stages["dense"] > 20, stages["reranked"], len(answer["passages"])) == (True, 20, 5)
     assert ("25 days" in answer["citations"][0]["quote"], answer["verification"]["supported"]) == (True, True)
-    assert openbook("status", "--json", *place.flags).json["embedder"]["dimension"] == 1536
+    assert openbook("status", "--json", *place.flags).json["embedder"]["name"] == "openai:text-embedding-3-small"
