@@ -1,7 +1,7 @@
 """How sure an answer is, from 0 to 1, on a scale where 0.5 is a sound place to start refusing.
 
 The weights were set on model-labelled questions about six handbooks, together with SQuAD 2.0 and CLAPnq.
-docs/benchmarks.md has the results, and those on a handbook that nothing was fitted to.
+docs/benchmarks.md has the results.
 """
 
 from dataclasses import dataclass

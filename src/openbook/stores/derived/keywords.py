@@ -17,6 +17,7 @@ from openbook.text.prose import lead_of
 from openbook.text.words import codes, key_stems, stems
 
 _OPENING_CHARS = 500
+_LEAST_HEAP = 15_000_000  # tantivy's bound. It takes its share up front, so a small change gets no more
 _BOOKMARK = 0  # the chunk id of an entry that holds the index's place in the log, and so commits with it
 
 
@@ -69,7 +70,7 @@ class KeywordIndex:
     def apply(self, changes: Changes, truth: SqlSnapshot) -> None:
         owners = {owner.chunk: owner for owner in changes.added}
         with _faults_as_errors():
-            writer = self._index.writer(heap_size=50_000_000, num_threads=1)
+            writer = self._index.writer(heap_size=_LEAST_HEAP + 7000 * len(owners), num_threads=1)
             try:
                 writer.delete_documents_by_query(self._any_of("chunk", [_BOOKMARK, *changes.dropped]))
                 hits = truth.hits(list(owners), EVERYTHING)

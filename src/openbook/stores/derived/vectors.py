@@ -2,6 +2,7 @@
 
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 import simsimd
 from numpy.typing import NDArray
 
+from openbook.cores import usable_cores
 from openbook.records import Vectors
 from openbook.stores.sql.log import Changes, Owner, Position, Visible, stored_vectors
 from openbook.stores.sql.snapshot import SqlSnapshot
@@ -17,6 +19,7 @@ from openbook.stores.sql.snapshot import SqlSnapshot
 _ROW = np.dtype([("chunk", "<i8"), ("document", "<i8"), ("audience", "<i4"), ("scale", "<f4")])
 _CHUNK_ID = np.dtype("<i8")
 _BATCH = 4096
+_ROWS_FOR_A_THREAD = 100_000
 
 
 class VectorIndex:
@@ -129,7 +132,13 @@ def _quantize(vectors: Vectors) -> tuple[NDArray[np.int8], Vectors]:
 
 
 def _dot(matrix: NDArray[np.int8], query: NDArray[np.int8]) -> Vectors:
-    return np.asarray(simsimd.cdist(matrix, query, metric="dot", out_dtype="float32")).ravel()
+    def scan(rows: NDArray[np.int8]) -> Vectors:
+        return np.asarray(simsimd.cdist(rows, query, metric="dot", out_dtype="float32")).ravel()
+
+    if (parts := min(usable_cores(), len(matrix) // _ROWS_FOR_A_THREAD)) < 2:
+        return scan(matrix)
+    with ThreadPoolExecutor(parts) as threads:
+        return np.concatenate(list(threads.map(scan, np.array_split(matrix, parts))))
 
 
 def _write_state(folder: Path, **state: Any) -> None:
