@@ -12,7 +12,7 @@ from openbook.text.prose import Prose, lead_of
 from openbook.text.words import ENGLISH, WORD, codes, key_stems, stems
 
 _RARE_CODE = 3
-_FEW, _LEAST_SPREAD = 20, 0.15  # among a few chunks, two cosines a hair apart would otherwise become 1 and 0
+_FEW, _LEAST_SPREAD = 15, 0.15  # among a few distinct chunks, cosines a hair apart would otherwise become 1 and 0
 _BM25, _CLOSENESS = 0.4, 1.6  # beside a cosine's 1. Closeness is not scaled, and spreads less than the other two
 
 
@@ -20,7 +20,8 @@ def fuse(
     hits: Mapping[int, Hit], keyword: Mapping[int, float], dense: Mapping[int, float], dense_weight: float
 ) -> list[Candidate]:
     """A weighted sum of min-max scaled scores, which beats fusing ranks (Bruch, Gai and Ingber 2023)."""
-    by_keyword, by_dense = _scaled(keyword), _scaled(dense, _LEAST_SPREAD if len(dense) < _FEW else 0)
+    are_few = len({round(cosine, 5) for cosine in dense.values()}) < _FEW
+    by_keyword, by_dense = _scaled(keyword), _scaled(dense, _LEAST_SPREAD if are_few else 0)
     # A chunk that has no vector yet is not ranked lower for it: its keyword score stands in.
     by_dense |= {i: by_keyword.get(i, 0) for i, hit in hits.items() if hit.is_pending}
     return best_first(
