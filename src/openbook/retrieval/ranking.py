@@ -69,15 +69,14 @@ def estimate_relevance(query: str, candidates: Sequence[Candidate], language: st
     wanted = set(key_stems(query, language))
     usual = 0.55 if language == ENGLISH else 0.35  # elsewhere, more of a question's words are not meant to be found
     for candidate in candidates:
-        signs = [len(wanted.intersection(stems(_labelled(candidate.hit), language))) / max(1, len(wanted))]
+        signs = [share_found(wanted, candidate.hit, language)]
         if candidate.similarity is not None:
             signs.append(min(1.0, 1.5 * candidate.similarity))
         candidate.relevance = sigmoid(20 * (sum(signs) / len(signs) - usual))
 
 
-def share_found(query: str, hit: Hit) -> float:
-    wanted = set(key_stems(query))
-    return len(wanted.intersection(stems(_labelled(hit)))) / max(1, len(wanted))
+def share_found(wanted: set[str], hit: Hit, language: str = ENGLISH) -> float:
+    return len(wanted.intersection(stems(_labelled(hit), language))) / max(1, len(wanted))
 
 
 def promote_codes(query: str, candidates: Sequence[Candidate]) -> list[Candidate]:

@@ -147,4 +147,5 @@ class Search(FirstStage):
 
 def _stands_alone(query: str, fused: list[Candidate]) -> bool:
     """Whether a query finds a good match by itself, as one does when the topic has changed."""
-    return len(key_stems(query)) > 2 and any(share_found(query, c.hit) >= 0.99 for c in fused[:3])
+    wanted = set(key_stems(query))
+    return len(wanted) > 2 and any(share_found(wanted, c.hit) >= 0.99 for c in fused[:3])

@@ -14,9 +14,6 @@ class SqliteConnection:
     def rows(self, sql: str, values: Sequence[Any]) -> list[Any]:
         return self._raw.execute(sql, values).fetchall()
 
-    def change(self, sql: str, values: Sequence[Any]) -> int:
-        return self._raw.execute(sql, values).rowcount
-
     def stream(self, sql: str) -> Iterator[Sequence[Any]]:
         return self._raw.execute(sql)
 

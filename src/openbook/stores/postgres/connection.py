@@ -41,11 +41,8 @@ class PostgresConnection:
         self.raw = raw
 
     def rows(self, sql: str, values: Sequence[Any]) -> list[Any]:
-        cursor = self._execute(sql, values)
+        cursor = self.raw.execute(sql.replace("?", "%s").encode(), [*map(_stored, values)])
         return cursor.fetchall() if cursor.description else []
-
-    def change(self, sql: str, values: Sequence[Any]) -> int:
-        return self._execute(sql, values).rowcount
 
     def stream(self, sql: str) -> Iterator[Sequence[Any]]:
         with self.raw.cursor("stream") as cursor:
@@ -56,6 +53,3 @@ class PostgresConnection:
         with self.raw.cursor().copy(f"COPY {table} ({columns}) FROM STDIN".encode()) as copy:
             for row in rows:
                 copy.write_row([*map(_stored, row)])
-
-    def _execute(self, sql: str, values: Sequence[Any]) -> psycopg.Cursor[Any]:
-        return self.raw.execute(sql.replace("?", "%s").encode(), [*map(_stored, values)])

@@ -9,9 +9,6 @@ class Connection(Protocol):
 
     def rows(self, sql: str, values: Sequence[Any]) -> list[Any]: ...
 
-    def change(self, sql: str, values: Sequence[Any]) -> int:
-        """Returns how many rows it changed."""
-
     def stream(self, sql: str) -> Iterator[Sequence[Any]]:
         """For more rows than memory holds."""
 

@@ -26,4 +26,4 @@ def migrate(connection: Connection, version: int, dialect: str) -> None:
     """The caller holds the write lock, and records the new version in the same transaction."""
     for step in STEPS[version - 1 :]:
         for statement in step[dialect]:
-            connection.change(statement, ())
+            connection.rows(statement, ())

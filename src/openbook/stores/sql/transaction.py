@@ -177,7 +177,7 @@ class SqlTransaction(SqlSnapshot):
         self._log("keywords", is_added, test, *values)
         self._log("vectors", is_added, f"{test} AND {HAS_VECTOR}", *values)
 
-    def _log(self, target: str, is_added: bool, test: str, *values: Any) -> int:
+    def _log(self, target: str, is_added: bool, test: str, *values: Any) -> None:
         sql = f"""INSERT INTO changes (stamp, generation, target, chunk, is_added)
             SELECT ?, generation, ?, id, ? FROM chunks WHERE {test} ORDER BY id"""
-        return self.connection.change(sql, (self._stamp, target, int(is_added), *values))
+        self.rows(sql, self._stamp, target, int(is_added), *values)
