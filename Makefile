@@ -5,7 +5,7 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 Q ?= How many days of annual leave do I get?
 
-.PHONY: ask test lint format docs constraints
+.PHONY: ask test lint format docs constraints vendor
 # Through the environment, so that quotes in a question never reach the shell.
 ask: export QUESTION := $(value Q)
 
@@ -32,6 +32,11 @@ constraints:
 	$(PYTHON) -m venv --clear .tools/pins
 	.tools/pins/bin/python -m pip install --quiet ".[dev]"
 	.tools/pins/bin/python -m pip freeze --exclude openbook > constraints.txt
+
+# Bundles the page's libraries again. Only this needs Node.js.
+vendor:
+	npm install --no-package-lock --no-audit --no-fund
+	node vendoring/build.js
 
 .venv/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Openbook needs Python 3.11 or later: make PYTHON=python3.11")'

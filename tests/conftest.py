@@ -1,14 +1,19 @@
 import json
 import os
+import secrets
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from openbook import KnowledgeBase
+from openbook import Document, KnowledgeBase
 from openbook.cli import main
+from tests.support.databases import Postgres, running
 from tests.support.fake_openai import FakeOpenAI
+from tests.support.ollama import running_ollama
+from tests.support.serving import NO_MODELS, serving
 
 HANDBOOK = Path(__file__).parents[1] / "examples" / "handbook"
 
@@ -102,3 +107,47 @@ def server(monkeypatch):
         monkeypatch.setenv("OPENAI_BASE_URL", fake.url)
         yield fake
         fake.shutdown()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with running(Postgres) as server:
+        yield server
+
+
+@pytest.fixture(params=["embedded", "postgres"])
+def location(request, tmp_path, monkeypatch):
+    """The place for a new knowledge base, in each kind of database."""
+    if request.param == "embedded":
+        return tmp_path / "kb"
+    monkeypatch.setenv("OPENBOOK_CACHE_FOLDER", str(tmp_path / "cache"))
+    return f"{request.getfixturevalue('postgres').url}?schema=kb_{secrets.token_hex(4)}"
+
+
+@pytest.fixture(scope="session")
+def ollama_url(tmp_path_factory):
+    if not (program := shutil.which("ollama")):
+        pytest.skip("ollama is not on PATH. .ci/run shows how to install it.")
+    with running_ollama(program, tmp_path_factory.mktemp("ollama")) as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def company(tmp_path_factory, handbook_folder):
+    """The handbook and one document for HR, with the real models and three keys."""
+    folder = tmp_path_factory.mktemp("company")
+    shutil.copytree(handbook_folder, folder / "kb")
+    with KnowledgeBase(folder / "kb") as kb:
+        kb.add([Document("hr/bonus", "The director's retention bonus is £90,000.", "Retention", allow=["hr"])])
+    with serving(folder) as server:
+        server.staff = server.key("sam", "staff", write=True)
+        server.hr = server.key("hana", "hr")
+        server.admin = server.key("prometheus", admin=True)
+        yield server
+
+
+@pytest.fixture
+def bare(tmp_path):
+    """An empty server with no keys, which searches by keyword."""
+    with serving(tmp_path, *NO_MODELS) as server:
+        yield server

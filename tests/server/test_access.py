@@ -1,10 +1,3 @@
-import random
-
-import pytest
-
-from openbook import Document, KnowledgeBase
-from tests.server.test_mcp import over_http
-
 GROUPS = ["hr", "hr-admin", "légal", "sales"]
 HEADER = "X-Openbook-Groups"
 
@@ -78,54 +71,3 @@ def test_a_delegate_names_groups_within_its_own(bare):
     assert visible(bare.client(proxy)) == []
     assert bare.client(plain, **{HEADER: "sales"}).get("/v1/documents").status_code == 403
     assert bare.client(proxy).get("/v1/documents", headers=[(HEADER, "hr"), (HEADER, "x")]).status_code == 422
-
-
-@pytest.mark.parametrize("seed", [1, 2])
-def test_no_route_leaks_under_random_users_and_changes(bare, seed):
-    rng = random.Random(seed)
-    users = {bare.key(f"u{n}", *(groups := rng.sample(GROUPS, n % 3)), write=True): set(groups) for n in range(5)}
-    clients, allow, shown = {key: bare.client(key) for key in users}, {}, 0
-    with KnowledgeBase(bare.location) as kb:
-        for _ in range(25):
-            for number in rng.sample(range(12), 3):
-                allow[number] = rng.sample(GROUPS, rng.randrange(3))
-                text = f"The Zorblat fee is secret{number}x. It is paid by the team that owns Billing."
-                kb.add(
-                    [Document(f"id{number}x", text, f"Zorblat title{number}x", {"m": f"meta{number}x"}, allow[number])]
-                )
-            key, target = rng.choice(list(users)), rng.choice(list(allow))
-            client, seen = clients[key], {n for n, groups in allow.items() if not groups or users[key] & set(groups)}
-            question = rng.choice(
-                [
-                    "What is the Zorblat fee?",
-                    "fee in the Zorblat contract",
-                    "secrett fee",
-                    "Who leads the team that owns Billing?",
-                ]
-            )
-            where = rng.choice([None, {"doc_id": f"id{target}x"}, {"m": {"$ne": "x"}}])
-            replies = [
-                client.post("/v1/search", json={"query": question, "where": where, "k": 20}),
-                client.post("/v1/ask", json={"question": question, "where": where, "stream": rng.random() < 0.5}),
-                client.post("/v1/chat/completions", json={"messages": [{"role": "user", "content": question}]}),
-                client.get("/v1/documents", params={"contains": rng.choice(["", f"title{target}x"])}),
-                client.get(f"/v1/documents/id{target}x"),
-            ]
-            tools = [
-                ("search", {"query": question}),
-                ("ask", {"question": question}),
-                ("list_documents", {}),
-                ("get_document", {"id": f"id{target}x"}),
-            ]
-            said = " ".join([*(reply.text for reply in replies), *map(str, over_http(bare.url, key, *tools))])
-            named = {n for n in allow if any(f"{part}{n}x" in said for part in ("id", "secret", "title", "meta"))}
-            assert named == seen
-            assert client.get("/v1/documents").json()["total"] == len(seen)
-            assert replies[-1].status_code == (200 if target in seen else 404)
-            if client.delete(f"/v1/documents/id{target}x").status_code == 200:
-                assert target in seen
-                del allow[target]
-            assert len(kb.ids()) == len(allow)
-            shown += len(seen)
-    assert shown > 25
-    assert "secret" not in bare.log

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from openbook import KnowledgeBase
-from tests.support.databases import Chroma, Postgres, running
+from tests.support.databases import Chroma, running
 from tests.support.fake_pinecone import FakePinecone
 from tests.support.fake_weaviate import FakeWeaviate
 
@@ -27,12 +27,6 @@ class Site:
     @property
     def flags(self):
         return ["--kb", self.location, *(f"--{key.replace('_', '-')}={value}" for key, value in self.settings.items())]
-
-
-@pytest.fixture(scope="session")
-def postgres():
-    with running(Postgres) as server:
-        yield server
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,7 @@ import pytest
 
 from openbook import Document
 from openbook.api.backend import Backend
-from openbook.stores.sql.copying import TABLES
+from openbook.stores.sql.copying import ACTIVITY_TABLES, TABLES
 from tests.stores.churn import document, found
 from tests.stores.test_contract import AWKWARD, FILTERS
 from tests.support.synthetic import Synthetic
@@ -67,9 +67,10 @@ def test_a_copy_takes_every_table(database, new_site):
     with database.open(embedder="none") as kb:
         kb.add([Document("a", "A.")])
         question = ("q", "2026-01-01", "Why?", b"\0\1", "unsure", 12, 3, 4, 0.000123)
-        with kb._engine.store.write() as tx:
-            assert tx.connection.columns().keys() - {"changes", "embeddings", "openbook_format"} == set(TABLES)
-            tx.rows(f"INSERT INTO questions VALUES ({', '.join('?' * len(question))})", *question)
+        with kb._engine.store.activity(writes=True) as activity, kb._engine.store.read() as snapshot:
+            tables = activity.connection.columns() | snapshot.connection.columns()
+            assert tables.keys() - {"changes", "embeddings", "openbook_format"} == {*TABLES, *ACTIVITY_TABLES}
+            activity.rows(f"INSERT INTO questions VALUES ({', '.join('?' * len(question))})", *question)
         kb.copy((site := new_site("embedded")).location)
-    with site.open(embedder="none") as copy, copy._engine.store.read() as snapshot:
-        assert snapshot.rows("SELECT * FROM questions") == [question]
+    with site.open(embedder="none") as copy, copy._engine.store.activity() as activity:
+        assert activity.rows("SELECT * FROM questions") == [question]

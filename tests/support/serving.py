@@ -1,6 +1,7 @@
 """A real `openbook serve` on loopback."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -37,12 +38,14 @@ def make_key(location, name, *groups, write=False, admin=False, delegate=False):
 
 
 @contextmanager
-def serving(folder, *arguments, location=None):
+def serving(folder, *arguments, location=None, env=None):
     location, log = location or folder / "kb", folder / "server.log"
     command = [sys.executable, "-m", "openbook", "serve", "--kb", location, "--port", "0", "--json", *arguments]
     with (
         log.open("w") as errors,
-        subprocess.Popen(command, stdout=subprocess.PIPE, stderr=errors, cwd=folder) as process,
+        subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=errors, cwd=folder, env=os.environ | (env or {})
+        ) as process,
     ):
         try:
             ready = process.stdout.readline()

@@ -1,11 +1,12 @@
 """The API keys that callers of the server hold. Only their hashes are stored."""
 
-import hashlib
 import re
 import secrets
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from openbook.access.digests import digest_of
+from openbook.core.activity import AuditEvent, Json
 from openbook.core.protocols import Store
 from openbook.core.records import ApiKey
 from openbook.core.validation import checked_groups
@@ -32,7 +33,9 @@ class Keys:
         with self._store.write() as tx:
             if any(other.name == name for other in tx.keys().values()):
                 raise InputError(f"There is a key named {name!r}. Choose another name, or revoke that one first.")
-            tx.put_key(_digest(secret), api_key)
+            tx.put_key(digest_of(secret), api_key)
+        rights = {"write": write, "admin": admin, "delegate": delegate}
+        self._log("created_key", name, {"groups": api_key.groups, **rights})
         return api_key, secret
 
     def revoke(self, name: str) -> None:
@@ -43,6 +46,7 @@ class Keys:
             digests = [digest for digest, api_key in tx.keys().items() if api_key.name == name]
             for digest in digests:
                 tx.remove_key(digest)
+        self._log("revoked_key", name, {})
 
     def all(self) -> list[ApiKey]:
         """Every API key, in order of name."""
@@ -54,14 +58,13 @@ class Keys:
     def find(self, secret: str) -> ApiKey | None:
         """The API key that has this secret."""
         with self._store.read() as snapshot:
-            return snapshot.key(_digest(secret))
+            return snapshot.key(digest_of(secret))
 
     def are_required(self) -> bool:
         """Whether callers need a key. They do for good once one has been made, so revoking the last opens nothing."""
         with self._store.read() as snapshot:
             return snapshot.has_had_keys()
 
-
-def _digest(secret: str) -> str:
-    """Hash a secret. It is 256 random bits, so a slow hash would add nothing."""
-    return hashlib.sha256(secret.encode("utf-8", "replace")).hexdigest()
+    def _log(self, action: str, name: str, details: Json) -> None:
+        with self._store.activity(writes=True) as activity:
+            activity.put_events([AuditEvent(None, action, name, details)])

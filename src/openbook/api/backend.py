@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from threading import Event
-from typing import Any, BinaryIO, Self
+from typing import Any, Self
 
 from openbook.access.keys import Keys
 from openbook.api.backend_view import BackendView
@@ -16,8 +16,10 @@ from openbook.api.knowledge_base import KnowledgeBase
 from openbook.api.watch import Rescan, rescans
 from openbook.core.filters import OneOf
 from openbook.core.protocols import Progress, Store
-from openbook.core.records import Recipe, Rule
+from openbook.core.records import Actor, Recipe, Rule
 from openbook.core.validation import checked_groups
+from openbook.indexing.options import SyncOptions
+from openbook.sources.uploads import Upload
 from openbook.types import Document, Problem, Report
 
 
@@ -47,6 +49,11 @@ class Backend(KnowledgeBase, BackendView):
         return Keys(self._engine.store)
 
     @property
+    def store(self) -> Store:
+        """For what goes by no view: sign-ins, and the record of questions."""
+        return self._engine.store
+
+    @property
     def folder(self) -> Path | None:
         """The folder that holds its files. None for PostgreSQL."""
         return self._engine.store.folder
@@ -63,20 +70,29 @@ class Backend(KnowledgeBase, BackendView):
         """Load the models that `ask` will need."""
         self._engine.models.load(self.settings(), self._engine.config.recipe())
 
-    def add_as(self, groups: tuple[str, ...] | None, documents: Sequence[Document], name: str | None = None) -> Report:
-        """Store documents for a writer who sees only these groups. It does not wait for other documents' vectors."""
+    def add_as(self, actor: Actor, documents: Sequence[Document]) -> Report:
+        """Store documents for a writer who sees only their groups. It does not wait for other documents' vectors."""
         only_these = OneOf("doc_id", tuple(document.id for document in documents))
-        return Indexer(self._engine).add(documents, groups=groups, uploader=name, embed_only=only_these)
+        return Indexer(self._engine, actor=actor).add(documents, embed_only=only_these)
 
     def upload_as(
-        self, groups: tuple[str, ...] | None, files: Mapping[str, BinaryIO], given: Rule, name: str | None = None
+        self, actor: Actor, uploads: Mapping[str, Upload], given: Rule, password: str | None = None
     ) -> tuple[Report, list[Problem]]:
         """Store files by id for such a writer, and keep them. Also returns those that could not be read."""
-        return Indexer(self._engine).upload(files, given, groups, name)
+        return Indexer(self._engine, actor=actor).upload(uploads, given, password)
 
-    def remove_as(self, groups: tuple[str, ...] | None, doc_id: str) -> Report:
-        """Remove a document for a writer who sees only these groups."""
-        return Indexer(self._engine).remove([doc_id], groups=groups)
+    def share_as(self, actor: Actor, doc_id: str, allow: Sequence[str]) -> Report:
+        """Change who may see a document, for such a writer."""
+        return Indexer(self._engine, actor=actor).share(doc_id, checked_groups(allow, "allow"))
+
+    def remove_as(self, actor: Actor, doc_ids: list[str]) -> Report:
+        """Remove documents for such a writer."""
+        return Indexer(self._engine, actor=actor).remove(doc_ids)
+
+    def sync_as(self, name: str | None, address: str, progress: Progress, cancel: Event) -> Report:
+        """Sync a stored source by its stored rules, on the word of an admin of this name."""
+        indexer = Indexer(self._engine, progress, cancel, Actor(name, groups=None))
+        return indexer.sync(address, SyncOptions(may_create=False), password=None)
 
     def watch(
         self, paths: Sequence[str] = (), *, password: str | None = None, cancel: Event | None = None

@@ -5,11 +5,21 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
+from openbook.activity.audit import audit_log
+from openbook.activity.complaints import Complaints
+from openbook.activity.conversations import Conversations
+from openbook.api.library import matching
+from openbook.api.pages import page_of
+from openbook.api.source_states import SourceState, source_states
 from openbook.api.status import file_of, status_of
+from openbook.api.suggestions import suggested_questions
 from openbook.api.view import History, View, Where, checked_turn
 from openbook.config.settings import Settings, checked
+from openbook.core.activity import Json
+from openbook.core.filters import OneOf
+from openbook.core.pages import PagePicture
 from openbook.core.protocols import LLM, Embedder, Reader, Reranker, Snapshot
-from openbook.core.records import Recipe, Scope
+from openbook.core.records import CatalogRow, Recipe, Scope
 from openbook.core.stages import Plan, Query, SearchResult
 from openbook.types import Document, Message, Passages, Status, Trace
 
@@ -54,7 +64,43 @@ class BackendView(View):
         """A page of the documents in view, without their text, and how many there are on all pages."""
         scope = self._scope()
         with self.snapshot() as snapshot:
-            return snapshot.listing(scope, contains, offset, limit)
+            if not contains:
+                return snapshot.listing(scope, "", offset, limit)
+            ids = [row.id for row in matching(snapshot.catalog(scope), contains)]
+            page = Scope(where=OneOf("doc_id", tuple(ids[offset : offset + limit])))
+            return snapshot.listing(page, "", 0, limit)[0], len(ids)
+
+    def catalog(self, where: Where = None) -> list[CatalogRow]:
+        """Every document in view, in order of id."""
+        scope = self._scope(where)
+        with self.snapshot() as snapshot:
+            return snapshot.catalog(scope)
+
+    def page(self, doc_id: str, number: int | None, ranges: Sequence[tuple[int, int]]) -> PagePicture | None:
+        """A page of a PDF or a scan, with ranges of the text highlighted. It raises as `original` and `read` do."""
+        return page_of(self._engine, doc_id, self._scope(), number, ranges)
+
+    def suggestions(self) -> list[str]:
+        """Some questions that the documents in view answer."""
+        scope = self._scope()
+        with self.snapshot() as snapshot:
+            return suggested_questions(snapshot, scope)
+
+    def conversations(self, owner: str) -> Conversations:
+        """A user's conversations, as this view lets them be seen."""
+        return Conversations(self._engine.store, owner, self._scope(), self.settings().keep_questions_days)
+
+    def complaints(self) -> Complaints:
+        return Complaints(self._engine.store, self._scope())
+
+    def audit_log(self, offset: int, limit: int) -> list[Json]:
+        return audit_log(self._engine.store, self._scope(), offset, limit)
+
+    def source_states(self) -> list[SourceState]:
+        """Each source, without the names of files that this view may not see."""
+        scope = self._scope()
+        with self.snapshot() as snapshot:
+            return source_states(snapshot, scope)
 
     def file_of(self, doc_id: str) -> Path | None:
         """The file that a document was read from."""

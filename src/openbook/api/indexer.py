@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from threading import Event
-from typing import Any, BinaryIO
+from typing import Any
 
+from openbook.activity.audit import Auditor, logged_name
 from openbook.api.engine import Engine
 from openbook.api.listed_sources import ListedSources
 from openbook.api.memberships import scope_of
@@ -13,20 +14,21 @@ from openbook.api.recipes import choose_recipe
 from openbook.api.syncing import Syncable, Syncing
 from openbook.core.filters import Filter, OneOf
 from openbook.core.protocols import Progress, Store
-from openbook.core.records import Generation, Recipe, Rule
+from openbook.core.records import OWNER, Actor, Generation, Recipe, Rule, Scope
 from openbook.core.validation import checked_document
 from openbook.errors import InputError, SourceError
 from openbook.indexing import removing
-from openbook.indexing.documents import add_documents, add_files
+from openbook.indexing.documents import add_documents, add_files, checked_documents, share_document
 from openbook.indexing.embedding import PendingChunks
 from openbook.indexing.generations import create_generation, current_generation
+from openbook.indexing.known import stored_sources
 from openbook.indexing.options import SyncOptions
 from openbook.indexing.reading import ItemReader, Read
 from openbook.indexing.reindex import reindex
 from openbook.indexing.run import Run
 from openbook.indexing.writes import Incoming
 from openbook.indexing.writing import Writer
-from openbook.sources.uploads import UploadsConnector
+from openbook.sources.uploads import Upload, UploadsConnector
 from openbook.types import Document, Problem, Report
 
 _FEW_CHUNKS = 400
@@ -35,10 +37,14 @@ _FEW_CHUNKS = 400
 class Indexer:
     """Serves one call that changes a knowledge base, and hands each stage only the parts that it needs."""
 
-    def __init__(self, engine: Engine, progress: Progress | None = None, cancel: Event | None = None) -> None:
+    def __init__(
+        self, engine: Engine, progress: Progress | None = None, cancel: Event | None = None, actor: Actor = OWNER
+    ) -> None:
         self._engine = engine
         self._store = engine.store
+        self._actor = actor
         self._run = Run(progress, cancel)
+        self._auditor = Auditor(self._store, actor.name, self._run.report)
         self._compute = engine.workers.compute(engine.models, engine.config.named)
 
     def sync(
@@ -50,9 +56,8 @@ class Indexer:
         def embed_meanwhile() -> None:
             pending.embed_batch(self.generation())
 
-        syncing = Syncing(
-            self._engine, self._writer(while_waiting=None if quick else embed_meanwhile), self._run, password
-        )
+        writer = self._writer(while_waiting=None if quick else embed_meanwhile)
+        syncing = Syncing(self._engine, writer, self._run, self._auditor, password)
         errors: list[InputError | SourceError] = []
         try:
             if named is None:
@@ -69,42 +74,50 @@ class Indexer:
         return report
 
     def add(
-        self,
-        documents: Iterable[Document],
-        *,
-        groups: tuple[str, ...] | None = None,
-        uploader: str | None = None,
-        embed_only: Filter | None = None,
-        donors: Sequence[Store] = (),
+        self, documents: Iterable[Document], *, embed_only: Filter | None = None, donors: Sequence[Store] = ()
     ) -> Report:
-        """Store documents as a writer with these `groups`, and embed the pending chunks that match `embed_only`."""
-        add_documents(self._writer(groups), self._run, documents, uploader)
+        """Store documents, and embed the pending chunks that match `embed_only`."""
+        checked = checked_documents(documents)
+        with self._auditor.writing([document.id for document in checked] if isinstance(checked, Sequence) else None):
+            add_documents(self._writer(), self._run, checked, self._actor.name)
         self._embed(self._pending(embed_only, donors))
         return self._finish()
 
     def upload(
-        self, files: Mapping[str, BinaryIO], given: Rule, groups: tuple[str, ...] | None, uploader: str | None
+        self, uploads: Mapping[str, Upload], given: Rule, password: str | None = None
     ) -> tuple[Report, list[Problem]]:
         """Store files by id, with their originals. Returns the report, and the files that could not be read."""
 
         def label(read: Read, document: Document) -> Incoming:
             metadata = document.metadata | (given.metadata or {})
             labelled = checked_document(replace(document, id=read.item.path, metadata=metadata, allow=given.allow))
-            return Incoming(labelled, original=read.original, data=read.data, uploader=uploader)
+            original = read.original and read.original._replace(name=uploads[read.item.path].path)
+            return Incoming(labelled, original=original, data=read.data, uploader=self._actor.name)
 
-        connector = UploadsConnector(files)
-        with closing(ItemReader(connector, self._engine.workers.parser(), self._run, keeps_originals=True)) as reader:
-            unreadable = add_files(self._writer(groups), reader, connector, label)
-        self._embed(self._pending(OneOf("doc_id", tuple(files))))
+        connector = UploadsConnector(uploads)
+        reader = ItemReader(connector, self._engine.workers.parser(password), self._run, keeps_originals=True)
+        with closing(reader), self._auditor.writing(list(uploads)):
+            unreadable = add_files(self._writer(), reader, connector, label)
+        self._embed(self._pending(OneOf("doc_id", tuple(uploads))))
         return self._finish(), unreadable
 
-    def remove(self, doc_ids: list[str], *, source: str | None = None, groups: tuple[str, ...] | None = None) -> Report:
-        """Remove a source, and those of the documents that `groups` may see."""
+    def share(self, doc_id: str, allow: list[str]) -> Report:
+        """Change who may see a document that belongs to no source. One that is out of view is reported as failed."""
+        with self._auditor.writing([doc_id]):
+            share_document(self._store, self._run.report, doc_id, allow, self._scope())
+        return self._finish()
+
+    def remove(self, doc_ids: list[str], *, source: str | None = None) -> Report:
+        """Remove a source, and those of the documents that the actor may see."""
+        report = self._run.report
         if source is not None:
-            self._run.report.warnings += ListedSources().warnings_on_removal(self._store, source)
-            removing.remove_source(self._store, self._run.report, source)
+            report.warnings += ListedSources().warnings_on_removal(self._store, source)
+            subject = logged_name(stored_sources(self._store).get(source))
+            removing.remove_source(self._store, report, source)
             self._engine.connectors.pop(source, None)
-        removing.remove_ids(self._store, self._run.report, doc_ids, scope_of(self._engine, groups))
+            self._auditor.log("removed_source", subject, {"removed": len(report.removed)})
+        with self._auditor.writing(doc_ids):
+            removing.remove_ids(self._store, report, doc_ids, self._scope())
         return self._finish()
 
     def reindex(self, recipe: Recipe, donors: Sequence[Store] = ()) -> Report:
@@ -127,8 +140,11 @@ class Indexer:
         preset = self._engine.config.named.settings().preset
         return create_generation(self._store, self._run, self._compute, recipe, preset)
 
-    def _writer(self, groups: tuple[str, ...] | None = None, while_waiting: Callable[[], None] | None = None) -> Writer:
-        scope = scope_of(self._engine, groups)
+    def _scope(self) -> Scope:
+        return scope_of(self._engine, self._actor.groups)
+
+    def _writer(self, while_waiting: Callable[[], None] | None = None) -> Writer:
+        groups, scope = self._actor.groups, self._scope()
         return Writer(self._store, self._run, self._compute, self.generation, groups, scope, while_waiting)
 
     def _pending(self, where: Filter | None = None, donors: Sequence[Store] = ()) -> PendingChunks:

@@ -211,7 +211,8 @@ class KnowledgeBase(View):
 
         Args:
             rebuild: Build the indexes again even if they look right. No model is needed.
-            compact: Also take removed text out of the files, and give its space back.
+            compact: Also take removed text out of the files, with the saved answers that quote it, and give its
+                space back.
 
         Returns:
             A sentence for each thing that was repaired.
@@ -222,6 +223,9 @@ class KnowledgeBase(View):
         self._require_knowledge_base()
         repairs = self._engine.store.check(rebuild=rebuild)
         if compact:
+            from openbook.activity.erasing import erase_hidden_answers
+
+            erase_hidden_answers(self._engine.store)
             self._engine.store.compact()
         return repairs
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from openbook.api.engine import Engine
 from openbook.core.records import Scope
-from openbook.indexing.checking import principal
+from openbook.core.validation import principal
 
 
 def scope_of(engine: Engine, groups: Sequence[str] | None) -> Scope:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
+from openbook.activity.audit import Auditor, logged_name
 from openbook.api.connectors import connected, find_adapter
 from openbook.api.engine import Engine
 from openbook.api.listed_sources import ListedSources, stored_form
@@ -38,8 +39,9 @@ Syncable: TypeAlias = str | os.PathLike[str] | Connector | Iterable[Document]
 class Syncing:
     """Serves one call of `sync`. The password opens files that are locked."""
 
-    def __init__(self, engine: Engine, writer: Writer, run: Run, password: str | None) -> None:
+    def __init__(self, engine: Engine, writer: Writer, run: Run, auditor: Auditor, password: str | None) -> None:
         self._engine, self._store, self._writer, self._run = engine, engine.store, writer, run
+        self._auditor = auditor
         self._parser: FileParser = engine.workers.parser(password)
         self._settings = engine.config.named.settings()
 
@@ -57,7 +59,7 @@ class Syncing:
             fetches = 1 if target.source.is_local else self._settings.concurrency
             keeps = self._settings.keep_originals
             reader = ItemReader(target.connector, self._parser, self._run, fetches=fetches, keeps_originals=keeps)
-            with closing(reader), self._errors_recorded(lambda: target.source):
+            with closing(reader), self._audited(target.source), self._errors_recorded(lambda: target.source):
                 Sync(self._store, self._writer, self._run, reader, target, options).run()
 
     def sync_all(self, options: SyncOptions) -> list[InputError | SourceError]:
@@ -81,6 +83,23 @@ class Syncing:
                 kind = InputError if isinstance(error, InputError) else SourceError
                 errors.append(kind(f"{error}{remedy}"))
         return errors
+
+    @contextmanager
+    def _audited(self, source: Source) -> Iterator[None]:
+        """Log what the block does to a source's rules and documents, even if it then fails."""
+        rules, counts = self._rules_of(source), self._run.counts()
+        try:
+            yield
+        finally:
+            self._auditor.rules(source, rules, self._rules_of(source))
+            changes = (now - before for now, before in zip(self._run.counts(), counts, strict=True))
+            self._auditor.counts("synced", logged_name(source), *changes)
+
+    def _rules_of(self, source: Source) -> dict[str, Rule]:
+        if not self._store.exists():
+            return {}
+        with self._store.read() as snapshot:
+            return snapshot.rules(source.name)
 
     @contextmanager
     def _target(self, named: Syncable, options: SyncOptions) -> Iterator[Target]:

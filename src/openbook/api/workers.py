@@ -1,19 +1,26 @@
 """Chooses where files are parsed, chunked and embedded: on this machine, or on the cluster that `scheduler` names."""
 
+import threading
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from openbook.api.models import Models
 from openbook.api.parsers import file_parsers
 from openbook.config.layers import Layers
 from openbook.config.settings import Settings
+from openbook.connectors import Blob
 from openbook.core.extras import import_extra
+from openbook.core.pages import PagePicture, PageRequest
 from openbook.core.protocols import Embedder, FileParser
 from openbook.core.records import Recipe
+from openbook.errors import ReadError
 from openbook.indexing.compute import ClusterCompute, Compute
+
+if TYPE_CHECKING:
+    from openbook.formats.workers.process import Worker
 
 _SENT_TO_CLUSTER = ("embedder", "prices", "concurrency", "retries", "request_timeout")
 
@@ -25,6 +32,8 @@ class Workers:
         self._settings = settings
         self._formats = formats
         self._cluster: Any = None
+        self._drawing = threading.Lock()
+        self._drawer: Worker | None = None
 
     def parser(self, password: str | None = None) -> FileParser:
         """What parses files. The password opens those that are locked."""
@@ -42,7 +51,19 @@ class Workers:
         sent = {name: value for name, value in named.values().items() if name in _SENT_TO_CLUSTER}
         return ClusterCompute(models.embedder, self._dask_cluster(), partial(_embedder_on_worker, sent))
 
+    def draw(self, blob: Blob, request: PageRequest) -> PagePicture:
+        """Draw a page in a reading process, which stays for the next one. It draws one at a time."""
+        with self._drawing:
+            self._drawer = self._drawer or file_parsers(self._settings, {}, None).new_worker()
+            picture = self._drawer.draw(blob, request)
+        if isinstance(picture, ReadError):
+            raise picture
+        return picture
+
     def close(self) -> None:
+        if self._drawer:
+            self._drawer.close()
+            self._drawer = None
         if self._cluster:
             self._cluster.close()
             self._cluster = None

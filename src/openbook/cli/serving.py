@@ -26,17 +26,18 @@ def serve(args: Namespace) -> bool:
 
     with options.open_knowledge_base(args) as kb:
         is_loopback = sites.is_loopback(args.host)
-        if not is_loopback and not kb.keys.all():
+        if not is_loopback and not kb.keys.all() and not kb.settings().oidc_issuer:
             raise InputError(
                 f"With no keys, anyone who reached {args.host or 'this machine'} would see every document. "
-                "Run `openbook keys create NAME` first, or leave --host out."
+                "Run `openbook keys create NAME` first, set `oidc_issuer`, or leave --host out."
             )
         with running.bind(args.host, args.port) as bound:
+            feedback_file = args.feedback and Path(args.feedback)
+            service = Service(kb, url=running.url_of(bound), is_loopback=is_loopback, feedback_file=feedback_file)
             if args.paths:
                 tell(summary(sync_paths(kb, args)))
             kb.create()  # an empty knowledge base can be filled by uploads
             kb.load_models()
-            service = Service(kb, is_loopback=is_loopback, feedback_file=args.feedback and Path(args.feedback))
             with _watching(kb, args) if args.watch else nullcontext():
                 running.serve(service, bound, lambda url: _say_ready(url, as_json=args.json))
     return True

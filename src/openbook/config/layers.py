@@ -13,7 +13,7 @@ from openbook.config.presets import PRESETS
 from openbook.config.settings import FIELDS, Settings, checked, suggestion
 
 _VARIABLE_PREFIX = "OPENBOOK_"
-_NOT_SETTINGS = ("OPENBOOK_KB", "OPENBOOK_DEBUG", "OPENBOOK_KEY", "OPENBOOK_PASSWORD")
+_NOT_SETTINGS = ("OPENBOOK_KB", "OPENBOOK_DEBUG", "OPENBOOK_KEY", "OPENBOOK_PASSWORD", "OPENBOOK_OIDC_CLIENT_SECRET")
 
 
 @dataclass(frozen=True)

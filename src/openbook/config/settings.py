@@ -142,8 +142,29 @@ class Settings:
 
     max_body_mb: float = _setting(1.0, "The largest request that `serve` takes, uploads aside.", least=0.001)
     max_upload_mb: float = _setting(100.0, "The largest document or upload that `serve` takes.", least=0.001)
-    requests_per_minute: int = _setting(3000, "The most requests that `serve` takes from one key.", least=1)
+    requests_per_minute: int = _setting(3000, "The most requests that `serve` takes from one user or key.", least=1)
     max_queue: int = _setting(64, "The most requests that wait for their turn in `serve`.", least=0)
+    public_url: str | None = _setting(None, "The address at which users reach `serve`, if a proxy is between.", str)
+    oidc_issuer: str | None = _setting(None, "The OpenID Connect provider that users sign in with, as its URL.", str)
+    oidc_client_id: str | None = _setting(
+        None, "Openbook's id at that provider. The secret goes in OPENBOOK_OIDC_CLIENT_SECRET.", str
+    )
+    oidc_audience: str | None = _setting(None, "An audience that bearer tokens may have, beside the client id.", str)
+    oidc_scopes: tuple[str, ...] = _setting(
+        (), "The scopes to ask for. By default openid, email, profile, and groups if the provider offers it."
+    )
+    oidc_groups_claim: str = _setting("groups", "The claim with a user's groups, such as realm_access.roles.")
+    oidc_domains: tuple[str, ...] = _setting((), "Only users of these mail domains may sign in. Google needs it.")
+    write_groups: tuple[str, ...] = _setting((), "Signed-in users in these groups may add and delete documents.")
+    admin_groups: tuple[str, ...] = _setting((), "Signed-in users in these groups get the admin's view.")
+    session_hours: float = _setting(12.0, "How long a sign-in lasts.", least=0.0001, most=8784)
+    keep_questions_days: float = _setting(
+        180.0, "How long `serve` keeps conversations and unanswered questions. 0 keeps none.", least=0, most=36_600
+    )
+    widget_origins: tuple[str, ...] = _setting(
+        (), "The sites that may show the widget, which opens the public documents to anyone."
+    )
+    widget_requests_per_minute: int = _setting(10, "The most questions from one visitor of the widget.", least=1)
 
 
 FIELDS: dict[str, Field[Any]] = {setting.name: setting for setting in fields(Settings)}
@@ -195,6 +216,10 @@ def _converted(name: str, value: Any, in_origin: str) -> Any:
     elif kind is dict:
         value = _names_by_name(value)
         is_valid, wanted = isinstance(value, dict), _TABLES[name]
+    elif kind is tuple and "each" not in rules:
+        value = _texts(value)
+        is_valid = isinstance(value, tuple) and all(isinstance(text, str) and text.strip() for text in value)
+        wanted = "a list of names, or names with commas between"
     elif kind is tuple:
         value = _names(value)
         is_valid = isinstance(value, tuple) and all(name in rules["each"] for name in value)
@@ -220,6 +245,18 @@ def _names(value: Any) -> Any:
     if isinstance(value, str):
         return tuple(name for name in re.findall(r"[\w-]+", value) if name != "none")
     return tuple(value) if isinstance(value, list | tuple | set) else value
+
+
+def _texts(value: Any) -> Any:
+    """A list of any text as a tuple. On a command line or in a variable, JSON is the way to write one with a comma."""
+    if not isinstance(value, str) or value == "none":
+        return _names(value)
+    if not value.lstrip().startswith("["):
+        return tuple(text.strip() for text in value.split(",") if text.strip())
+    try:
+        return tuple(json.loads(value))
+    except ValueError:
+        return value
 
 
 def _prices(value: Any) -> Any:

@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any, Protocol, TypeAlias, TypeVar, runtime_checkable
 
 from openbook.connectors import Blob, Group
+from openbook.core.activity import Activity
 from openbook.core.records import (
     ApiKey,
+    CatalogRow,
     Chunk,
     Counts,
     CutShort,
@@ -143,6 +145,9 @@ class Snapshot(Protocol):
     def listing(self, scope: Scope, contains: str, offset: int, limit: int) -> tuple[list[Document], int]:
         """A page of documents without their text, and how many there are on all pages."""
 
+    def catalog(self, scope: Scope) -> list[CatalogRow]:
+        """Every document in scope, in order of id."""
+
     def keys(self) -> dict[str, ApiKey]:
         """By the digest of their secrets."""
 
@@ -272,6 +277,9 @@ class Store(Protocol):
 
     def write(self) -> AbstractContextManager[Transaction]:
         """The first write creates the store."""
+
+    def activity(self, *, writes: bool = False) -> AbstractContextManager[Activity]:
+        """A transaction on what the server's users do. It never waits for `write`."""
 
     def check(self, *, rebuild: bool) -> list[str]:
         """Compare the derived indexes with the database, and say what had to be repaired."""

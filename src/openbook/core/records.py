@@ -131,6 +131,21 @@ class Entry:
     uploader: str | None = None
 
 
+class CatalogRow(NamedTuple):
+    """What a list of documents shows of one."""
+
+    id: str
+    title: str
+    source: str | None
+    uploader: str | None
+    stored: str | None
+    """When its text was stored. Format 1 did not record that."""
+    original_name: str | None
+    """None if it was never a file. An upload's name has the folders that it was sent in."""
+    digest: str
+    allow: list[str]
+
+
 @dataclass(frozen=True)
 class Rule:
     """What holds for one path of a source. None leaves the matter to the paths above."""
@@ -212,6 +227,16 @@ class Scope:
 
 
 EVERYTHING = Scope()
+
+
+class Actor(NamedTuple):
+    """Who makes a change: their name for the record, and the groups that bound what they may touch."""
+
+    name: str | None
+    groups: tuple[str, ...] | None
+
+
+OWNER = Actor(None, None)
 
 
 @dataclass(frozen=True)

@@ -79,6 +79,12 @@ def checked_groups(groups: object, name: str) -> list[str]:
     return sorted({unicodedata.normalize("NFC", group) for group in groups})
 
 
+def principal(name: str) -> str:
+    """A user or group as it is matched: in NFC, and an address in lower case."""
+    name = unicodedata.normalize("NFC", name)
+    return name.lower() if name.startswith("user:") else name
+
+
 def checked_path(path: str | os.PathLike[str]) -> Path:
     if not os.fspath(path):  # an unset shell variable must not index the working directory
         raise InputError("The path is empty. Name a folder or a file.")

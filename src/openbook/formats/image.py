@@ -36,6 +36,15 @@ def parse(data: bytes, options: ReadOptions) -> Content:
     return content_of(pages, warnings_of(problems, remedy))
 
 
+def page_pictures(data: bytes, number: int, options: ReadOptions) -> tuple[Image.Image, Image.Image]:
+    """One page as OCR is given it, and as a person is shown it."""
+    with _open(data) as image:
+        _count_pages(image, options)
+        [scan] = _pictures(image, [number])
+        is_plain_colour = image.mode in ("RGB", "CMYK", "P") and not image.has_transparency_data
+        return scan, ImageOps.exif_transpose(image).convert("RGB").resize(scan.size) if is_plain_colour else scan.copy()
+
+
 def _open(data: bytes) -> Image.Image:
     """Opens an image without `Image.open`, whose limit on pixels is global, and below what max_pixels allows."""
     Image.init()

@@ -1,10 +1,9 @@
 """Checks what a connector yields, and gives it the form in which it is stored and compared."""
 
-import unicodedata
 from collections.abc import Iterable, Iterator
 
 from openbook.connectors import Change, Checkpoint, Gone, Group, Item, Unreadable
-from openbook.core.validation import checked_groups, checked_metadata, checked_name
+from openbook.core.validation import checked_groups, checked_metadata, checked_name, principal
 from openbook.errors import InputError
 from openbook.text.words import well_formed
 
@@ -55,9 +54,3 @@ def _checked_group(group: Group) -> Group:
         raise InputError(f"The members of the connector's group {group.name!r:.60} must be a list of names.")
     names = [principal(checked_name(name, "a group's name or member")) for name in (group.name, *members)]
     return Group(names[0], names[1:], group.needs_all)
-
-
-def principal(name: str) -> str:
-    """A user or group as it is matched: in NFC, and an address in lower case."""
-    name = unicodedata.normalize("NFC", name)
-    return name.lower() if name.startswith("user:") else name

@@ -38,6 +38,10 @@ class Run:
         self._removed.pop(doc_id, None)
         (self.report.updated if was_there else self.report.added).append(doc_id)
 
+    def counts(self) -> tuple[int, int, int]:
+        """How many documents it has added, updated and removed so far."""
+        return len(self.report.added), len(self.report.updated), len(self.report.removed) + len(self._removed)
+
     @contextmanager
     def metered(self) -> Iterator[None]:
         """Add what paid models use inside the block to the report."""

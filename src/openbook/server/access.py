@@ -3,16 +3,21 @@
 from typing import Annotated
 
 from fastapi import Depends, Request
-from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
 
-from openbook.access.callers import GROUPS_HEADER, Caller, Credentials, identify
+from openbook.access.callers import Caller, Right
+from openbook.access.errors import UnauthenticatedError
+from openbook.access.gate import GROUPS_HEADER, Credentials, visitor
 from openbook.api.backend_view import BackendView
 from openbook.server.service import Service
 
+RESOURCE_METADATA_PATH = "/.well-known/oauth-protected-resource"
 
-def authenticate(request: Request, service: Service) -> Caller:
+
+def authenticate(request: Request, service: Service, right: Right) -> Caller:
     """Identify the caller, and keep them and their view on the request. It reads the store, so it blocks."""
-    caller = identify(service.kb.keys, _credentials(request.headers), is_loopback=service.is_loopback)
+    is_visit = right == "visit"
+    caller = visitor(request.client.host if request.client else "") if is_visit else _identify(request, service)
     request.state.caller = caller
     request.state.view = service.kb.within(caller.groups)
     return caller
@@ -24,13 +29,27 @@ def view_of(request: Request) -> BackendView:
     return view
 
 
-def _credentials(headers: Headers) -> Credentials:
-    return Credentials(
-        authorization=headers.get("authorization", ""),
-        groups_headers=headers.getlist(GROUPS_HEADER),
-        host=headers.get("host", ""),
-        origin=headers.get("origin"),
+def cookie_name(service: Service, name: str) -> str:
+    """Over HTTPS, the prefix keeps a sibling domain from planting such a cookie."""
+    return f"__Host-openbook_{name}" if service.url.startswith("https:") else f"openbook_{name}"
+
+
+def _identify(request: Request, service: Service) -> Caller:
+    credentials = Credentials(
+        authorization=request.headers.get("authorization", ""),
+        groups_headers=request.headers.getlist(GROUPS_HEADER),
+        session=request.cookies.get(cookie_name(service, "session")),
+        host=request.headers.get("host", ""),
+        origin=request.headers.get("origin"),
     )
+    try:
+        return service.gate.identify(credentials)
+    except UnauthenticatedError as error:
+        if service.gate.provider is None:
+            raise
+        # This is how an MCP client finds out where to get a token.
+        metadata = service.url + RESOURCE_METADATA_PATH + ("/mcp" if request.scope["path"] == "/mcp" else "")
+        raise HTTPException(401, str(error), {"WWW-Authenticate": f'Bearer resource_metadata="{metadata}"'}) from None
 
 
 # FastAPI would send a synchronous dependency to a thread.

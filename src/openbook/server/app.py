@@ -1,32 +1,46 @@
 """The routes, the page and MCP as one application."""
 
-from pathlib import Path
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Any
 
 from anyio import to_thread
-from fastapi import APIRouter, Depends, FastAPI, Request, Response
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 from mcp.server.mcpserver import Context
 from mcp.server.transport_security import TransportSecuritySettings
-from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse
+from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from openbook import __version__
 from openbook.api.backend_view import BackendView
-from openbook.server import asking, chat, documents, feedback, originals, uploads
-from openbook.server.access import CallerDep, ViewDep, view_of
+from openbook.server import (
+    admin,
+    asking,
+    chat,
+    conversations,
+    documents,
+    feedback,
+    library,
+    originals,
+    signing_in,
+    uploads,
+    widget,
+)
+from openbook.server.access import view_of
 from openbook.server.limits import BYTES_PER_MB
-from openbook.server.middleware import AdmissionMiddleware, ResponseMiddleware
+from openbook.server.middleware import PAGE, ResponseMiddleware
 from openbook.server.replies import error_reply, reply
+from openbook.server.rights import Guard, guarded_router, requires
 from openbook.server.service import Service, ServiceDep
 from openbook.server.tools import mcp_server
 
-_PAGE = Path(__file__).with_name("page")
-_router = APIRouter()
+_router = guarded_router()
+_NEED_A_CALLER = (asking, conversations, documents, library, originals, uploads, chat, feedback, admin)
 
 
 def create_app(service: Service) -> FastAPI:
@@ -38,6 +52,12 @@ def create_app(service: Service) -> FastAPI:
         transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),  # `access` does that
         max_request_body_size=int(service.settings.max_body_mb * BYTES_PER_MB),
     )
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        async with mcp.session_manager.run(), service.running():
+            yield
+
     app = FastAPIOffline(
         title="Openbook",
         version=__version__,
@@ -45,44 +65,37 @@ def create_app(service: Service) -> FastAPI:
         static_url="/docs/static",
         swagger_ui_parameters={"validatorUrl": None},
         redirect_slashes=False,
-        lifespan=lambda _: mcp.session_manager.run(),
+        lifespan=lifespan,
     )
+    for route in app.routes:  # so far, only /docs and what that loads
+        assert isinstance(route, Route | Mount)
+        route.app = Guard(route.app, "public")
     app.state.service = service
-    app.add_middleware(AdmissionMiddleware, service=service)
-    app.add_middleware(ResponseMiddleware, metrics=service.metrics)  # the last one added is the outermost
+    app.add_middleware(ResponseMiddleware, metrics=service.metrics)
     for error_type in (HTTPException, RequestValidationError):
         app.add_exception_handler(error_type, lambda _, error: error_reply(error))
-    bearer_scheme = Depends(HTTPBearer(auto_error=False))  # only for /docs: AdmissionMiddleware checks the key
-    routers = asking.router, documents.router, originals.router, uploads.router, chat.router, feedback.router, _router
-    for router in routers:
-        app.include_router(router, dependencies=[bearer_scheme])
-    app.add_api_route("/health", health)
-    app.add_api_route("/", lambda: FileResponse(_PAGE / "index.html"), include_in_schema=False)
-    app.mount("/page", StaticFiles(directory=_PAGE))
-    app.add_route("/mcp", mcp_app, methods=["POST"], include_in_schema=False)  # type: ignore[arg-type]
+    bearer_scheme = Depends(HTTPBearer(auto_error=False))  # only for /docs: each route's guard checks the key
+    for module in _NEED_A_CALLER:
+        app.include_router(module.router, dependencies=[bearer_scheme])
+    for router in (signing_in.router, widget.router, _router):
+        app.include_router(router)
+    app.mount("/page", Guard(StaticFiles(directory=PAGE), "public"))
+    app.add_route("/mcp", Guard(mcp_app, "read"), methods=["POST"], include_in_schema=False)  # type: ignore[arg-type]
     return app
 
 
+@_router.get("/", include_in_schema=False)
+@requires("public")
+async def page() -> Response:
+    return FileResponse(PAGE / "index.html")
+
+
+@_router.get("/health")
+@requires("public")
 async def health(service: ServiceDep) -> Response:
     """Ready: the models are loaded, and the knowledge base answers. It needs no key."""
     await to_thread.run_sync(service.kb.require_created)
     return reply({"status": "ready"})
-
-
-@_router.get("/v1/me")
-async def me(caller: CallerDep) -> Response:
-    """The caller's key and rights. `groups` is null for the owner of a server with no keys, who sees everything."""
-    return reply({"name": caller.name, "groups": caller.groups, "write": caller.may_write, "admin": caller.is_admin})
-
-
-@_router.get("/metrics", response_class=Response)
-def metrics(caller: CallerDep, view: ViewDep, service: ServiceDep) -> Response:
-    """For Prometheus, with an admin key."""
-    caller.require_admin()
-    # A source that is one file is named by its document's id, which may be out of this caller's view.
-    sources = [source for source in service.kb.status().sources if source.kind != "file"]
-    text = service.metrics.exposition(view.status(), sources, service.queries.in_flight)
-    return Response(text, media_type=CONTENT_TYPE_LATEST)
 
 
 def _mcp_view(context: Context[Any, Any]) -> BackendView:

@@ -1,19 +1,22 @@
 """/v1/search and /v1/ask."""
 
 from collections.abc import AsyncIterator
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel
+from anyio import to_thread
+from fastapi import Request, Response
+from pydantic import BaseModel, Field
 
-from openbook.server.access import ViewDep
+from openbook.server.access import CallerDep, ViewDep
+from openbook.server.conversations import conversations_of
 from openbook.server.fields import History, K, Question, StrictModel, Where, as_messages
-from openbook.server.replies import event, event_stream, reply
+from openbook.server.replies import event, event_stream, logged_if_unstored, reply
+from openbook.server.rights import guarded_router, requires
 from openbook.server.service import ServiceDep
 from openbook.types import Answer, Passage, Stage, Trace
 
 _CANDIDATES_SHOWN = 10
-router = APIRouter(prefix="/v1")
+router = guarded_router("/v1")
 
 
 class _SearchOptions(StrictModel):
@@ -36,6 +39,14 @@ class SearchRequest(_SearchOptions):
 class AskRequest(_SearchOptions):
     question: Question
     stream: bool = False
+    conversation: Annotated[
+        str | None,
+        Field(
+            pattern=r"^[^\x00-\x1f]+$",
+            max_length=200,
+            description="An id of your choice, to store the turn under. Its turns are the default `history`.",
+        ),
+    ] = None
 
 
 class Found(BaseModel):
@@ -44,6 +55,7 @@ class Found(BaseModel):
 
 
 @router.post("/search", response_model=Found)
+@requires("read")
 async def search(body: SearchRequest, request: Request, view: ViewDep, service: ServiceDep) -> Response:
     """The passages that best match a query."""
     passages = await service.search(request, view, body.query, **body.options())
@@ -51,21 +63,32 @@ async def search(body: SearchRequest, request: Request, view: ViewDep, service: 
 
 
 @router.post("/ask", response_model=Answer)
-async def ask(body: AskRequest, request: Request, view: ViewDep, service: ServiceDep) -> Response:
+@requires("read")
+async def ask(body: AskRequest, request: Request, caller: CallerDep, view: ViewDep, service: ServiceDep) -> Response:
     """A cited answer, or a refusal. With `stream`: `delta` events that add up to its text, then an `answer` event."""
+    options = body.options()
+    conversation = body.conversation if service.settings.keep_questions_days else None
+    if conversation:
+        history = await to_thread.run_sync(lambda: conversations_of(caller, view).history(conversation))
+        options["history"] = history if body.history is None else options["history"]
+
+    def save(conversation: str, answer: Answer) -> str | None:
+        with logged_if_unstored("A turn was not saved"):
+            return conversations_of(caller, view).add(conversation, body.question, answer)
+        return None
+
+    async def finished(answer: Answer) -> dict[str, Any]:
+        service.recent_answers.add(caller, body.question, answer)
+        turn = await to_thread.run_sync(save, conversation, answer) if conversation else None
+        return _answer_json(answer) | ({"turn": turn} if body.conversation else {})
+
+    async def events(pieces: AsyncIterator[str | Answer]) -> AsyncIterator[bytes]:
+        async for piece in pieces:
+            yield event({"delta": piece}, "delta") if isinstance(piece, str) else event(await finished(piece), "answer")
+
     if body.stream:
-        pieces = await service.stream(request, view, body.question, **body.options())
-        return event_stream(_events(pieces))
-    answer = await service.ask(request, view, body.question, **body.options())
-    return reply(_answer_json(answer))
-
-
-async def _events(pieces: AsyncIterator[str | Answer]) -> AsyncIterator[bytes]:
-    async for piece in pieces:
-        if isinstance(piece, str):
-            yield event({"delta": piece}, "delta")
-        else:
-            yield event(_answer_json(piece), "answer")
+        return event_stream(events(await service.stream(request, view, body.question, **options)))
+    return reply(await finished(await service.ask(request, view, body.question, **options)))
 
 
 def _answer_json(answer: Answer) -> dict[str, Any]:

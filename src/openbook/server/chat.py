@@ -6,7 +6,7 @@ import time
 from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 from fastapi.sse import format_sse_event
 from pydantic import BaseModel, Field
 
@@ -15,6 +15,7 @@ from openbook.errors import InputError
 from openbook.server.access import ViewDep
 from openbook.server.fields import MAX_TURNS
 from openbook.server.replies import as_json, event, event_stream, reply
+from openbook.server.rights import guarded_router, requires
 from openbook.server.service import ServiceDep
 from openbook.types import Answer, Citation, Usage
 
@@ -22,7 +23,7 @@ _MODEL = {"id": "openbook", "object": "model", "created": 0, "owned_by": "openbo
 _REFERENCES_HEADING = "\n\nSources:\n"
 _CLOSEST_HEADING = "\n\nThe closest text, from "
 _WEBUI_TASK = "### Task:"  # how Open WebUI opens its own requests for a title, tags or follow-ups
-router = APIRouter(prefix="/v1")
+router = guarded_router("/v1")
 
 
 class ContentPart(BaseModel):
@@ -53,16 +54,19 @@ class ChatRequest(BaseModel):
 
 
 @router.get("/models")
+@requires("read")
 async def list_models() -> Response:
     return reply({"object": "list", "data": [_MODEL]})
 
 
 @router.get(f"/models/{_MODEL['id']}")
+@requires("read")
 async def get_model() -> Response:
     return reply(_MODEL)
 
 
 @router.post("/chat/completions")
+@requires("read")
 async def complete_chat(body: ChatRequest, request: Request, view: ViewDep, service: ServiceDep) -> Response:
     """Answers the last user message. Its sources or its closest text end the text, and are fields too."""
     question, history = _question_and_history(body.messages)

@@ -1,5 +1,6 @@
 """Request fields, with their limits, that the routes and the MCP tools share."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
@@ -30,6 +31,12 @@ def as_messages(history: list[Turn] | None) -> list[dict[str, str]]:
     return [turn.model_dump() for turn in history or ()]
 
 
+def page_of(name: str, items: Sequence[Any], offset: int, limit: int) -> dict[str, Any]:
+    """One page of a list, as every route gives it."""
+    next_offset = offset + limit if offset + limit < len(items) else None
+    return {name: items[offset : offset + limit], "total": len(items), "next_offset": next_offset}
+
+
 def _checked_where(where: dict[str, Any] | None) -> dict[str, Any] | None:
     parse_where(where)
     return where
@@ -43,3 +50,6 @@ Where = Annotated[
     Field(description='A metadata filter, such as {"year": {"$gte": 2025}} or {"doc_id": "a/b.pdf"}.'),
 ]
 History = Annotated[list[Turn] | None, Field(max_length=MAX_TURNS)]
+Offset = Annotated[int, Field(ge=0, le=MAX_OFFSET)]
+Limit = Annotated[int, Field(ge=1, le=MAX_PAGE_SIZE)]
+Contains = Annotated[str, Field(max_length=MAX_CONTAINS_CHARS)]

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import OrderedDict
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
@@ -14,24 +15,27 @@ BYTES_PER_MB = 1_000_000
 class RateLimit:
     """A token bucket for each caller, which holds one minute's requests."""
 
-    def __init__(self, per_minute: int) -> None:
-        self._per_minute = per_minute
-        self._buckets: dict[str | None, tuple[float, float]] = {}
-        """By caller's name: the tokens left, and when they were counted."""
+    def __init__(self, setting_name: str, per_minute: int) -> None:
+        self._setting_name, self._per_minute = setting_name, per_minute
+        self._buckets: OrderedDict[str, tuple[float, float]] = OrderedDict()
+        """By caller's id: the tokens left, and when they were counted. The oldest comes first."""
 
-    def take(self, caller_name: str | None) -> None:
+    def take(self, caller_id: str) -> None:
         """Spend a token of the caller's, or raise a 429 that says when the next is due."""
         now = time.monotonic()
         per_second = self._per_minute / 60
-        tokens, counted_at = self._buckets.get(caller_name, (self._per_minute, now))
+        tokens, counted_at = self._buckets.get(caller_id, (self._per_minute, now))
         tokens = min(self._per_minute, tokens + (now - counted_at) * per_second)
         if tokens < 1:
             raise HTTPException(
                 429,
-                f"This key is past `requests_per_minute` ({self._per_minute:,}). Slow down.",
+                f"This caller is past `{self._setting_name}` ({self._per_minute:,}). Slow down.",
                 {"Retry-After": str(math.ceil((1 - tokens) / per_second))},
             )
-        self._buckets[caller_name] = tokens - 1, now
+        self._buckets[caller_id] = tokens - 1, now
+        self._buckets.move_to_end(caller_id)
+        while next(iter(self._buckets.values()))[1] < now - 60:  # it is full again, and so is as good as none
+            self._buckets.popitem(last=False)
 
 
 class BodyLimit:

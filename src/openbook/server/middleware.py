@@ -1,61 +1,22 @@
-"""What every request passes through on its way to a route, and every response on its way back."""
+"""What every response passes through on its way back."""
 
 import time
+from pathlib import Path
 
-from anyio import to_thread
 from starlette.datastructures import MutableHeaders
-from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from openbook.access.sites import refuse_cross_site
-from openbook.server.access import authenticate
-from openbook.server.limits import BodyLimit, RateLimit
 from openbook.server.metrics import Metrics
 from openbook.server.replies import error_reply, log
-from openbook.server.service import Service
 
-_PUBLIC_PATHS = ("/", "/health", "/docs", "/openapi.json")
-_PUBLIC_PREFIXES = ("/page/", "/docs/")
-_PAGE_POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self'"
-_SWAGGER_POLICY = "default-src 'self' 'unsafe-inline'; img-src 'self' data:"
-
-
-class AdmissionMiddleware:
-    """Checks the caller's rights and the limits, before any of the body is read."""
-
-    def __init__(self, app: ASGIApp, service: Service) -> None:
-        self._app = app
-        self._service = service
-        self._rate_limit = RateLimit(service.settings.requests_per_minute)
-        self._body_limit = BodyLimit(app, "max_body_mb", service.settings.max_body_mb)
-        self._upload_limit = BodyLimit(app, "max_upload_mb", service.settings.max_upload_mb)
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            await self._app(scope, receive, send)
-            return
-        request = Request(scope)
-        method, path = scope["method"], scope["path"]
-        refuse_cross_site(method, request.headers.get("sec-fetch-site"))
-        if not _is_public(path):
-            caller = await to_thread.run_sync(authenticate, request, self._service)
-            self._rate_limit.take(caller.name)
-            if _is_upload(method, path) or _is_deletion(method, path):
-                caller.require_write()
-        limited_app = self._upload_limit if _is_upload(method, path) else self._body_limit
-        await limited_app(scope, receive, send)
+PAGE = Path(__file__).with_name("page")
+# A page's picture is fetched with the user's key, and so is shown as a blob.
+_PAGE_SOURCES = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' blob:"
+_SWAGGER_SOURCES = "default-src 'self' 'unsafe-inline'; img-src 'self' data:"
 
 
-def _is_public(path: str) -> bool:
-    return path in _PUBLIC_PATHS or path.startswith(_PUBLIC_PREFIXES)
-
-
-def _is_upload(method: str, path: str) -> bool:
-    return (method == "POST" and path == "/v1/files") or (method == "PUT" and path.startswith("/v1/documents/"))
-
-
-def _is_deletion(method: str, path: str) -> bool:
-    return method == "DELETE" and path.startswith("/v1/documents/")
+def content_security_policy(sources: str = _PAGE_SOURCES, frame_ancestors: str = "'none'") -> str:
+    return f"{sources}; base-uri 'none'; frame-ancestors {frame_ancestors}"
 
 
 class ResponseMiddleware:
@@ -76,7 +37,9 @@ class ResponseMiddleware:
             nonlocal status
             if message["type"] == "http.response.start":
                 status = message["status"]
-                MutableHeaders(scope=message).update(_security_headers(scope["path"]))
+                headers = MutableHeaders(scope=message)
+                for name, value in _security_headers(scope["path"]).items():
+                    headers.setdefault(name, value)
             await send(message)
 
         try:
@@ -93,17 +56,16 @@ class ResponseMiddleware:
         self._metrics.count_request(route, status)
         caller = scope.get("state", {}).get("caller")
         if caller or status >= 400:
-            name = caller.name if caller else None
+            name = "".join(filter(str.isprintable, caller.name or "")) if caller else None
             log.info("%s %s %d %.0f ms %s", scope["method"], route, status, 1000 * seconds, name or "-")
 
 
 def _security_headers(path: str) -> dict[str, str]:
-    policy = _SWAGGER_POLICY if path == "/docs" else _PAGE_POLICY
     return {
         "X-Content-Type-Options": "nosniff",
         "Referrer-Policy": "same-origin",
-        "Cache-Control": "no-store",
-        "Content-Security-Policy": f"{policy}; base-uri 'none'; frame-ancestors 'none'",
+        "Cache-Control": "no-cache" if path.startswith("/page/") else "no-store",
+        "Content-Security-Policy": content_security_policy(_SWAGGER_SOURCES if path == "/docs" else _PAGE_SOURCES),
     }
 
 

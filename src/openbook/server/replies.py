@@ -3,7 +3,8 @@
 import json
 import logging
 import traceback
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
@@ -12,7 +13,7 @@ from fastapi.sse import EventSourceResponse, format_sse_event
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from openbook.access.errors import ForbiddenError, UnauthenticatedError
+from openbook.access.errors import ForbiddenError, ProviderError, UnauthenticatedError
 from openbook.errors import InputError, ModelError, ReadError, StoreError
 
 log = logging.getLogger("openbook.server")
@@ -59,6 +60,9 @@ def as_http_error(error: Exception) -> HTTPException:
         return HTTPException(401, str(error), {"WWW-Authenticate": "Bearer"})
     if isinstance(error, ForbiddenError):
         return HTTPException(403, str(error))
+    if isinstance(error, ProviderError):
+        log.error("%s", error)
+        return HTTPException(502, "The sign-in service is not answering as it should. The server's log says why.")
     if isinstance(error, InputError | ReadError):
         return HTTPException(422, str(error))
     if isinstance(error, ModelError):
@@ -69,6 +73,15 @@ def as_http_error(error: Exception) -> HTTPException:
         return HTTPException(503, "The knowledge base is unavailable. The server's log says why.", {"Retry-After": "5"})
     log.error("Unexpected %s\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
     return HTTPException(500, "Something went wrong. The server's log says where.")
+
+
+@contextmanager
+def logged_if_unstored(what_is_lost: str) -> Iterator[None]:
+    """For a record that is not worth a user's answer: if the store cannot take it, say so in the log and go on."""
+    try:
+        yield
+    except StoreError as error:
+        log.error("%s. %s", what_is_lost, error)
 
 
 def _validation_message(error: RequestValidationError) -> str:

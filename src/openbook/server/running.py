@@ -27,6 +27,11 @@ def bind(host: str, port: int) -> socket.socket:
     return bound
 
 
+def url_of(bound: socket.socket) -> str:
+    host, port = bound.getsockname()[:2]
+    return f"http://[{host}]:{port}" if bound.family == socket.AF_INET6 else f"http://{host}:{port}"
+
+
 def serve(service: Service, bound: socket.socket, on_ready: Callable[[str], None]) -> None:
     """Listen, call `on_ready` with the URL, and serve until SIGTERM or SIGINT."""
     log.setLevel(logging.INFO)
@@ -37,8 +42,5 @@ def serve(service: Service, bound: socket.socket, on_ready: Callable[[str], None
     for stop in (signal.SIGTERM, signal.SIGINT):  # uvicorn raises the signal again once it has finished
         signal.signal(stop, server.handle_exit)
     bound.listen(config.backlog)
-    host, port = bound.getsockname()[:2]
-    if bound.family == socket.AF_INET6:
-        host = f"[{host}]"
-    on_ready(f"http://{host}:{port}")
+    on_ready(url_of(bound))
     server.run([bound])

@@ -4,31 +4,20 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
-from typing import Annotated, Any
+from typing import Any
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
-from pydantic import Field
 
 from openbook import __version__
 from openbook.api.backend_view import BackendView
 from openbook.server.documents import list_page, read_range
-from openbook.server.fields import (
-    MAX_CONTAINS_CHARS,
-    MAX_OFFSET,
-    MAX_PAGE_SIZE,
-    History,
-    K,
-    Question,
-    Where,
-    as_messages,
-)
+from openbook.server.fields import Contains, History, K, Limit, Offset, Question, Where, as_messages
 from openbook.server.replies import as_http_error
 from openbook.server.service import Service
 from openbook.text.words import well_formed
 
-Offset = Annotated[int, Field(ge=0, le=MAX_OFFSET)]
 _DEFAULT_RANGE_CHARS = 10_000
 _MAX_RANGE_CHARS = 100_000
 _PASSAGE_FIELDS = ("doc_id", "start", "end", "text", "title", "heading", "page", "date", "metadata", "relevance")
@@ -95,11 +84,11 @@ def mcp_server(service: Service, view_of: Callable[[Context[Any, Any]], BackendV
     @tool
     async def list_documents(
         context: Context[Any, Any],
-        contains: Annotated[str, Field(max_length=MAX_CONTAINS_CHARS)] = "",
+        contains: Contains = "",
         offset: Offset = 0,
-        limit: Annotated[int, Field(ge=1, le=MAX_PAGE_SIZE)] = 50,
+        limit: Limit = 50,
     ) -> dict[str, Any]:
-        """List documents, or those with `contains` in their id or title. Go on from `next_offset`."""
+        """List documents, or those with the words of `contains` in their id or title. Go on from `next_offset`."""
         with _tool_errors():
             view = view_of(context)
             page = await service.reads.call(None, lambda _: list_page(view, contains, offset, limit))

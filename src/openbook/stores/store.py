@@ -8,7 +8,8 @@ from pathlib import Path
 from openbook.core.protocols import Progress, Store
 from openbook.stores.derived.indexes import Indexes
 from openbook.stores.derived.searcher import SqlSearcher
-from openbook.stores.sql.copying import copy_tables
+from openbook.stores.sql.activity import SqlActivity
+from openbook.stores.sql.copying import ACTIVITY_TABLES, copy_documents, copy_tables, refuse_if_filled
 from openbook.stores.sql.snapshot import SqlSnapshot
 from openbook.stores.sql.transaction import SqlTransaction
 from openbook.types import IndexStatus
@@ -26,6 +27,9 @@ class SqlStore(ABC):
 
     @abstractmethod
     def read(self) -> AbstractContextManager[SqlSnapshot]: ...
+
+    @abstractmethod
+    def activity(self, *, writes: bool = False) -> AbstractContextManager[SqlActivity]: ...
 
     @abstractmethod
     def _transaction(self) -> AbstractContextManager[SqlTransaction]:
@@ -61,8 +65,14 @@ class SqlStore(ABC):
 
     def copy_from(self, source: Store, progress: Progress) -> None:
         assert isinstance(source, SqlStore)
+        with self._transaction() as tx:
+            refuse_if_filled(tx, self.location)
+        # The documents come last, so that a copy which was stopped can be made again.
+        with source.activity() as activity, self.activity(writes=True) as copied:
+            copy_tables(activity, copied, ACTIVITY_TABLES, progress)
         with source.read() as snapshot, self._transaction() as tx:
-            copy_tables(snapshot, tx, self.location, progress)
+            refuse_if_filled(tx, self.location)
+            copy_documents(snapshot, tx, progress)
 
     def vector_index_status(self) -> IndexStatus | None:
         return self._indexes.vector_index_status()

@@ -16,6 +16,7 @@ _MARK_OF_A_CODE = re.compile(r"_|\d[-./:]\d+[-./:]\d|[^\W\d][-./:#]?\d|\d[-./:]?
 _QUANTITY = re.compile(r"[\d.:]+(?:st|nd|rd|th|s|am|pm|k|-?[a-z]{3,})")
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot|neither|nor|none|nobody|without)\b|n['’]t\b", re.IGNORECASE)
 _NAME = re.compile(r"(?<=[^\s.!?:;] )[A-ZÀ-Þ]\w+")
+_STROKED = str.maketrans("øłđħı", "oldhi")  # Unicode does not take these apart
 WORD = re.compile(r"[^\W_]+")
 
 ENGLISH = "english"
@@ -53,6 +54,20 @@ STOP_WORDS = frozenset(
 def well_formed(text: str) -> str:
     """Replaces lone surrogates, which native libraries refuse. Offsets stay the same."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def folded(text: str) -> str:
+    """The text without case and accents, for comparing names."""
+    if text.isascii():
+        return text.lower()
+    letters = unicodedata.normalize("NFKD", text.casefold()).translate(_STROKED)
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def has_words(text: str, words: str) -> bool:
+    """Whether a text holds each of these words or parts of words, in any order, whatever their case and accents."""
+    text = folded(text)
+    return all(word in text for word in folded(words).split())
 
 
 def _analyze(text: str, language: str, *, drops_stop_words: bool = False) -> list[str]:

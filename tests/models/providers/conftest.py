@@ -1,12 +1,10 @@
 import os
-import shutil
 
 import pytest
 
 from openbook.models.providers import retries
 from openbook.models.providers.options import Options
 from tests.support.fake_providers import FakeProviders
-from tests.support.ollama import running_ollama
 
 _PREFIXES = ("OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "OLLAMA_", "CO_", "COHERE_")
 
@@ -56,11 +54,3 @@ def build():
         )
 
     return build_adapter
-
-
-@pytest.fixture(scope="session")
-def ollama_url(tmp_path_factory):
-    if not (program := shutil.which("ollama")):
-        pytest.skip("ollama is not on PATH. .ci/run shows how to install it.")
-    with running_ollama(program, tmp_path_factory.mktemp("ollama")) as url:
-        yield url

@@ -4,6 +4,7 @@ import io
 import json
 
 import pytest
+from playwright.sync_api import expect
 
 from openbook import Document, KnowledgeBase
 from openbook.core.records import CutShort
@@ -11,7 +12,9 @@ from openbook.errors import ModelError
 from openbook.models.providers.anthropic import AnthropicChat
 from openbook.models.providers.ollama import OllamaChat
 from openbook.models.providers.openai import OpenAIChat
+from tests.support.browser import ask, chromium
 from tests.support.ollama import MODEL
+from tests.support.serving import serving
 
 LEAVE = Document(id="leave", text="Staff get 25 days of annual leave. Interns get 10 days of annual leave.")
 QUESTION = "How many days of annual leave do staff get?"
@@ -52,6 +55,16 @@ def test_ask_and_chat(openbook, folder, monkeypatch, provider):
     first, second = map(json.loads, chatted.out.splitlines())
     check(first)
     check(second)
+
+
+def test_the_page_shows_and_keeps_what_the_model_wrote(folder):
+    with serving(folder.parent, "--llm", f"ollama:{MODEL}", *map(str, SMALL)) as served, chromium() as browser:
+        page = browser.new_page()
+        page.goto(served.url)
+        written = ask(page, QUESTION).locator(".answer").inner_text()
+        page.reload()
+        expect(page.locator(".answer")).to_have_text(written, use_inner_text=True)
+        assert written.strip() and served.client().get("/v1/admin/usage").json()["total"]["output_tokens"] > 0
 
 
 @pytest.mark.parametrize("adapter", ADAPTERS.values())

@@ -19,6 +19,8 @@ _CONFIDENT, _NOISE = 0.7, 0.45
 class OcrResult:
     words: list[RecognizedWord]
     height: int
+    degrees: int = 0
+    """How far the picture was turned, anticlockwise."""
 
     @property
     def confidence(self) -> float:
@@ -50,7 +52,7 @@ def read_picture(image: Image, engine: str, language: str) -> OcrResult:
 
     def turned(degrees: int) -> OcrResult:
         picture = image.rotate(degrees, expand=True)
-        result = OcrResult(recognize(picture, language), picture.height)
+        result = OcrResult(recognize(picture, language), picture.height, degrees)
         heartbeat.beat()
         return result
 

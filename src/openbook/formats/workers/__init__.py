@@ -33,6 +33,10 @@ class ParserPool:
         """Read one file in this process, with no time limit."""
         return self._custom.parse(self.load(path), self._options)
 
+    def new_worker(self) -> Worker:
+        """A process of its own, for the caller to close."""
+        return Worker(self._options, self._custom, self._timeout)
+
     @contextmanager
     def started(self) -> Iterator[Callable[[Blob], Document | ReadError]]:
         idle: LifoQueue[Worker] = LifoQueue()  # a process starts on first use, so the last one used goes first
@@ -46,7 +50,7 @@ class ParserPool:
 
         with ExitStack() as stack:
             for _ in range(self.width):
-                worker = Worker(self._options, self._custom, self._timeout)
+                worker = self.new_worker()
                 stack.callback(worker.close)
                 idle.put(worker)
             yield parse

@@ -1,4 +1,4 @@
-"""The loop of a worker process: takes a blob from its parent, and sends back a document or an error."""
+"""The loop of a worker process: takes a blob from its parent, and sends back a document, a page or an error."""
 
 import gc
 import os
@@ -11,6 +11,7 @@ from queue import SimpleQueue
 from typing import IO, Any
 
 from openbook.connectors import Blob
+from openbook.core.pages import PageRequest
 from openbook.errors import ReadError
 from openbook.formats import heartbeat
 from openbook.formats.workers.custom import CustomParsers
@@ -35,10 +36,20 @@ def serve() -> None:
     send(ALIVE)
     heartbeat.listener.set(lambda: send(ALIVE))
     while True:
-        send(_reply(*requests.get()))
+        blob, options, task = requests.get()
+        send(_drawn(blob, options, task) if isinstance(task, PageRequest) else _parsed(blob, options, task))
 
 
-def _reply(blob: Blob, options: Any, functions: bytes) -> object:
+def _drawn(blob: Blob, options: Any, request: PageRequest) -> object:
+    from openbook.formats.drawing import draw_page
+
+    try:
+        return draw_page(blob, request, options)
+    except ReadError as error:
+        return error
+
+
+def _parsed(blob: Blob, options: Any, functions: bytes) -> object:
     try:
         parsers = CustomParsers(pickle.loads(functions))
     except Exception:  # the function's module cannot be imported here

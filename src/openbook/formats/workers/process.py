@@ -5,18 +5,21 @@ import pickle
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import cloudpickle
 
 from openbook.connectors import Blob
+from openbook.core.pages import PagePicture, PageRequest
 from openbook.errors import ReadError
 from openbook.formats.options import ReadOptions
 from openbook.formats.workers.custom import CustomParsers
 from openbook.types import Document
 
+T = TypeVar("T")
 # A fresh interpreter, which neither forks nor imports the user's main module.
 _START = "import sys; sys.path[:] = sys.argv[1:]; from openbook.formats.workers.child import serve; serve()"
 _START_TIMEOUT_S = 120
@@ -31,33 +34,42 @@ class Worker:
         self._lock, self._is_closed = threading.Lock(), False
 
     def parse(self, blob: Blob) -> Document | ReadError:
-        name, extension = blob.name, self._custom.extension_of(blob.name)
-        try:
-            reply = self._ask(blob, extension)
-            if reply == CANNOT_LOAD:
-                reply = self._read_here(blob)
-        except Empty:
-            reply = ReadError(
-                f"took over {self._timeout:g} s to read, and was given up. Raise `read_timeout`.", name=name
-            )
-            self._stop()
-        if isinstance(reply, Document | ReadError):
-            return reply
-        self._stop()
-        return ReadError("crashed its parser, or ran it out of memory. Save or export it again.", name=name)
+        return self._guarded(blob, Document, lambda: self._parse(blob))
+
+    def draw(self, blob: Blob, request: PageRequest) -> PagePicture | ReadError:
+        return self._guarded(blob, PagePicture, lambda: self._ask(blob, request))
 
     def close(self) -> None:
         self._is_closed = True
         self._stop()
 
-    def _ask(self, blob: Blob, extension: str | None) -> Any:
+    def _guarded(self, blob: Blob, expected: type[T], work: Callable[[], Any]) -> T | ReadError:
+        """What the work gives, or the error for a process that hung or died, which is then ended."""
+        try:
+            reply = work()
+        except Empty:
+            self._stop()
+            reason = f"took over {self._timeout:g} s to read, and was given up. Raise `read_timeout`."
+            return ReadError(reason, name=blob.name)
+        if isinstance(reply, (expected, ReadError)):
+            return reply
+        self._stop()
+        return ReadError("crashed its parser, or ran it out of memory. Save or export it again.", name=blob.name)
+
+    def _parse(self, blob: Blob) -> Any:
+        extension = self._custom.extension_of(blob.name)
         try:
             functions = cloudpickle.dumps({extension: self._custom.functions[extension]} if extension else {})
         except Exception:  # it holds a lock or a connection, say
-            return CANNOT_LOAD
+            return self._read_here(blob)
+        reply = self._ask(blob, functions)
+        return self._read_here(blob) if reply == CANNOT_LOAD else reply
+
+    def _ask(self, blob: Blob, task: bytes | PageRequest) -> Any:
+        """Send the process a blob, with the pickled parsers to read it by or the page to draw."""
         try:
             requests = self._started()
-            pickle.dump((blob, self._options, functions), requests)
+            pickle.dump((blob, self._options, task), requests)
             requests.flush()
         except (OSError, ValueError):
             return _DIED

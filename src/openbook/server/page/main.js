@@ -1,49 +1,69 @@
-// Signing in, and moving between the two pages.
+// Finds out who is here, and lays out the screen that the address names.
 
-import { call, hasKey, setKey } from "./api.js";
-import "./conversation.js";
-import { allowUploads, listDocuments } from "./documents.js";
-import { byId, facts } from "./dom.js";
+import { Admin } from "./admin/admin.js";
+import { get, hasKey, setKey } from "./api.js";
+import { Conversation } from "./chat/conversation.js";
+import { BatchBadge } from "./library/batch-panel.js";
+import { Library } from "./library/library.js";
+import { route } from "./route.js";
+import { Sidebar } from "./sidebar.js";
+import { SignIn } from "./sign-in.js";
+import { me, useEvent } from "./state.js";
+import { Button, Overlays, Problem, html } from "./ui.js";
+import { Menu, render, useEffect, useState } from "./vendor/libraries.js";
+import { Viewer } from "./viewer/viewer.js";
 
-let me = null;
+const RETRY_MS = 3000;
 
-function showPage() {
-  const page = me && (location.hash === "#documents" ? "documents" : "ask");
-  for (const name of ["ask", "documents"]) {
-    byId(name).hidden = name !== page;
-    document.querySelector(`nav a[href="#${name}"]`).ariaCurrent = name === page ? "page" : null;
-  }
-  document.querySelector("nav").hidden = !me;
-  byId("sign-in").hidden = Boolean(me);
-  byId("sign-out").hidden = !me || !hasKey();
-  byId("who").textContent = me ? facts(me.name, me.groups?.join(", ")) : "";
-  if (page === "documents") listDocuments();
-  else byId(me ? "question" : "key").focus();
-}
+function App() {
+  const user = me.use();
+  const [failure, setFailure] = useState(null);
 
-async function signIn() {
-  try {
-    me = await call("GET", "v1/me");
-    allowUploads(me);
-  } catch (error) {
-    const refusal = hasKey() ? "That key is not valid. It may have been revoked." : "";
-    byId("sign-in-error").textContent = error.status === 401 ? refusal : error.message;
+  // Only a 401 signs a user out. After any other failure the key stays, and this tries again.
+  const load = () => get("v1/me").then(me.set, (error) => error.status !== 401 && setFailure(error));
+  useEffect(() => void load(), []);
+  useEffect(() => {
+    const timer = failure && failure.status !== 401 && !user && setTimeout(load, RETRY_MS);
+    return () => clearTimeout(timer);
+  }, [failure, user]);
+  useEvent("signed-out", () => {
+    const hadKey = hasKey();
     setKey(null);
-  }
-  showPage();
+    // A reload drops all that this user was shown, before someone else signs in.
+    if (me.get()) location.reload();
+    else setFailure((last) => ({ status: 401, isKeyRefused: hadKey || last?.isKeyRefused }));
+  });
+
+  if (user) return html`<${Layout} />`;
+  if (failure?.status === 401) return html`<${SignIn} isKeyRefused=${failure.isKeyRefused} onKey=${load} />`;
+  return failure && html`<main class="gate"><div class="card"><h1>Openbook</h1><${Problem} error=${failure} retry=${load} /></div></main>`;
 }
 
-byId("sign-in").onsubmit = (event) => {
-  event.preventDefault();
-  setKey(byId("key").value.trim());
-  byId("key").value = "";
-  signIn();
-};
-// A reload leaves nothing of this user's on the page for the next.
-byId("sign-out").onclick = () => {
-  setKey(null);
-  location.reload();
-};
-addEventListener("signed-out", () => me && location.reload());
-addEventListener("hashchange", showPage);
-signIn();
+function Layout() {
+  const { place, screen, item, source, query } = route.use();
+  const [isMenuOpen, setMenuOpen] = useState(false);
+  useEffect(() => setMenuOpen(false), [place, query]);
+  return html`
+    <div class="layout ${source ? "with-source" : ""} ${isMenuOpen ? "with-menu" : ""}">
+      <header class="topbar">
+        <${Button} kind="quiet" icon=${Menu} label="Menu" aria-expanded=${isMenuOpen} onClick=${() => setMenuOpen(!isMenuOpen)} />
+        <span class="brand">Openbook</span>
+      </header>
+      <${Sidebar} close=${() => setMenuOpen(false)} />
+      <main>
+        ${me.get().notice && html`<${Problem}>${me.get().notice}<//>`}
+        ${screen !== "library" && html`<${BatchBadge} />`}
+        <${Screen} screen=${screen} item=${item} />
+      </main>
+      ${source && html`<${Viewer} key=${source.id} source=${source} />`}
+    </div>
+    <${Overlays} />`;
+}
+
+function Screen({ screen, item }) {
+  if (screen === "library") return html`<${Library} />`;
+  if (screen === "admin" && me.get().admin) return html`<${Admin} tab=${item} />`;
+  return html`<${Conversation} id=${screen === "c" ? item : ""} />`;
+}
+
+render(html`<${App} />`, document.body);

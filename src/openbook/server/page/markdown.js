@@ -1,59 +1,41 @@
-// The Markdown that the page renders: fenced code, tables and bold. All else stays as it was written.
-// cli/bold.py has the same rules of bold for a terminal.
+// Shows a tree of Markdown.
 
-import { make } from "./dom.js";
+import { parse, textOf } from "./markdown-tree.js";
+import { CopyButton, html } from "./ui.js";
+import { h, useMemo } from "./vendor/libraries.js";
 
-const FENCED = /^[ \t>]*(?:(?:[-*+]|\d+[.)])[ \t]+)?(?<fence>`{3,}(?=[^`\n]*$)|~{3,}).*(?:\n[^]*?(?:^[ \t>]*\k<fence>[`~]*[ \t\r]*$|(?![^])))?/;
-const TABLE = /^\|.*\|\n\|[ :|-]+\|(?:\n\|.*\|)+/;
-const BLOCK = new RegExp(`${FENCED.source}|${TABLE.source}`, "gm");
-const ESCAPED = /\\[*`\\]/;
-const CODE = /(?<!`)(?<ticks>`+)(?!`)(?:(?!\n\s*\n)[^])+?(?<!`)\k<ticks>(?!`)/;
-const TOKEN = new RegExp(`${ESCAPED.source}|${CODE.source}|(?<stars>\\*{2,})|(?<paragraphEnd>\\n\\s*\\n)`, "g");
-const JOINED = /[A-Za-z0-9/]/; // beside stars, as in 2**8 and src/**/tests
+const HAS_A_DIRECTION = new Set(["p", "ul", "ol", "blockquote", "td", "th"]);
 
-// `prose` turns each stretch of text outside code into nodes.
-export function rendered(markdown, prose = (text) => [text]) {
-  const nodes = [];
-  let start = 0;
-  for (const block of markdown.matchAll(BLOCK)) {
-    nodes.push(...inline(markdown.slice(start, block.index), prose));
-    nodes.push(block.groups.fence ? make("code", {}, block[0]) : table(block[0], prose));
-    start = block.index + block[0].length;
+/** `prose` may turn each piece of text that is not code into something else. */
+export function Markdown({ text, prose }) {
+  const blocks = useMemo(() => parse(text), [text]);
+  return html`<${Blocks} blocks=${blocks} prose=${prose} />`;
+}
+
+export function Blocks({ blocks, prose = (text) => text }) {
+  return html`<div class="markdown">${blocks.map((block) => shown(block, prose))}</div>`;
+}
+
+function shown(node, prose) {
+  if (typeof node === "string") return prose(node);
+  const { tag, href, align, value } = node;
+  const isCode = tag === "pre" || tag === "code";
+  const children = node.children.map((child) => shown(child, isCode ? (text) => text : prose));
+  if (tag === "pre") {
+    return html`
+      <div class="code">
+        <pre tabindex="0" dir="ltr"><code>${children}</code></pre>
+        <${CopyButton} label="Copy code" text=${() => textOf(node)} />
+      </div>`;
   }
-  return [...nodes, ...inline(markdown.slice(start), prose)];
+  if (tag === "table") return html`<div class="table" tabindex="0" dir=${directionOf(node)}><table>${children}</table></div>`;
+  if (tag === "thead" && !textOf(node).trim()) return null;
+  if (tag === "th" && !textOf(node).trim()) return html`<td />`;
+  if (tag === "a") return html`<a href=${href} title=${href} target="_blank" rel="noopener noreferrer">${children}</a>`;
+  // A document's own levels would break the page's outline.
+  if (/^h\d$/.test(tag)) return html`<h3 class=${tag} dir="auto">${children}</h3>`;
+  return h(tag, { ...(HAS_A_DIRECTION.has(tag) && { dir: "auto" }), ...(value && { value }), class: align }, ...children);
 }
 
-function table(markdown, prose) {
-  const [header, , ...rows] = markdown.split("\n").map((line) => line.split(/(?<!\\)\|/).slice(1, -1));
-  const cell = (tag, text) => make(tag, {}, inline(text.trim().replaceAll("\\|", "|"), prose));
-  const row = (tag, cells) => make("tr", {}, cells.map((text) => cell(tag, text)));
-  return make("table", {}, row("th", header), rows.map((cells) => row("td", cells)));
-}
-
-function inline(text, prose) {
-  const nodes = [];
-  let openings = []; // the index in `nodes` of each "**" that waits for its pair
-  let start = 0;
-  for (const token of text.matchAll(TOKEN)) {
-    const { ticks, stars, paragraphEnd } = token.groups;
-    const end = token.index + token[0].length;
-    const [before, after] = [text[token.index - 1], text[end]];
-    const isMark = stars === "**" || stars === "***";
-    nodes.push(...prose(text.slice(start, token.index)));
-    start = end;
-    if (paragraphEnd) openings = [];
-    if (isMark && openings.length && isEdge(before, after)) {
-      const [, ...inside] = nodes.splice(openings.pop());
-      nodes.push(make("strong", {}, inside, stars.slice(2)));
-    } else if (isMark && isEdge(after, before)) {
-      openings.push(nodes.length);
-      nodes.push("**", stars.slice(2));
-    } else {
-      nodes.push(ticks ? make("code", {}, token[0]) : token[0]);
-    }
-  }
-  return [...nodes, ...prose(text.slice(start))];
-}
-
-// Whether stars between these two characters can be an edge of bold text.
-const isEdge = (inside = "", outside = "") => inside.trim() !== "" && !JOINED.test(outside);
+// `dir="auto"` looks past children that have a direction of their own, as cells do.
+const directionOf = (table) => (/^\P{L}*[\p{sc=Arabic}\p{sc=Hebrew}]/u.test(textOf(table.children[0])) ? "rtl" : "ltr");

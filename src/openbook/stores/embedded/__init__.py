@@ -1,4 +1,4 @@
-"""A knowledge base in a folder: a SQLite database, and derived indexes beside it."""
+"""A knowledge base in a folder: a SQLite database, and beside it the derived indexes and the users' activity."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -6,11 +6,13 @@ from pathlib import Path
 
 from openbook.errors import StoreError
 from openbook.stores.derived.indexes import Indexes
+from openbook.stores.embedded.activity import ActivityDatabase
 from openbook.stores.embedded.connection import SqliteConnection
 from openbook.stores.embedded.database import Database
 from openbook.stores.locks import locked
 from openbook.stores.services.follower import ServiceFollower
 from openbook.stores.services.service import NamedService
+from openbook.stores.sql.activity import SqlActivity
 from openbook.stores.sql.snapshot import SqlSnapshot
 from openbook.stores.sql.transaction import SqlTransaction
 from openbook.stores.store import SqlStore
@@ -24,6 +26,7 @@ class EmbeddedStore(SqlStore):
         self.location = str(self.folder)
         self._lock_timeout = lock_timeout
         self._database = Database(self.folder, lock_timeout)
+        self._activity = ActivityDatabase(self.folder, lock_timeout)
         external = ServiceFollower(*service, self.read, self._transaction) if service else None
         self._indexes = Indexes(lambda: self.folder / "indexes", self.read, lock_timeout, external)
 
@@ -34,6 +37,11 @@ class EmbeddedStore(SqlStore):
     def read(self) -> Iterator[SqlSnapshot]:
         with self._database.transaction("BEGIN") as connection:
             yield SqlSnapshot(SqliteConnection(connection))
+
+    @contextmanager
+    def activity(self, *, writes: bool = False) -> Iterator[SqlActivity]:
+        with self._activity.opened(writes=writes) as connection:
+            yield SqlActivity(SqliteConnection(connection))
 
     def check(self, *, rebuild: bool) -> list[str]:
         with self.read() as snapshot:
@@ -46,6 +54,7 @@ class EmbeddedStore(SqlStore):
 
     def close(self) -> None:
         self._indexes.close()
+        self._activity.close()
         self._database.close()
 
     @contextmanager
@@ -63,3 +72,5 @@ class EmbeddedStore(SqlStore):
     def _vacuum(self) -> None:
         with self._database.translate_errors(), locked(self.folder / "write.lock", self._lock_timeout):
             self._database.vacuum()
+            if self._activity.exists():
+                self._activity.vacuum()

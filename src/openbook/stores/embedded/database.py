@@ -10,7 +10,6 @@ from openbook.errors import StoreError
 from openbook.stores.embedded.connection import SqliteConnection
 from openbook.stores.sql.migrations import format_version, is_outdated, migrate
 
-FILE_NAME = "openbook.db"
 _APPLICATION_ID = int.from_bytes(b"OPBK")
 _HARMLESS_FILES = (
     "openbook.d",
@@ -25,8 +24,12 @@ _HARMLESS_FILES = (
 
 
 class Database:
+    _FILE_NAME = "openbook.db"
+    # Vectors are keyed by digest, so a large load touches pages all over their indexes.
+    _PRAGMAS = "PRAGMA cache_size = -65536; PRAGMA wal_autocheckpoint = 10000;"
+
     def __init__(self, folder: Path, timeout: float) -> None:
-        self._folder, self._path, self._timeout = folder, folder / FILE_NAME, timeout
+        self._folder, self._path, self._timeout = folder, folder / self._FILE_NAME, timeout
         self._idle: list[sqlite3.Connection] = []
 
     def exists(self) -> bool:
@@ -49,13 +52,12 @@ class Database:
 
         Processes that open a new file together would race on the switch to WAL.
         """
-        draft = self._folder / "openbook.draft"
-        for leftover in self._folder.glob("openbook.draft*"):
+        draft = self._path.with_suffix(".draft")
+        for leftover in self._folder.glob(f"{draft.name}*"):
             leftover.unlink()
-        schema = resources.files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
         with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
-            connection.executescript(f"BEGIN; {schema} PRAGMA application_id = {_APPLICATION_ID};")
-            migrate(SqliteConnection(connection), 1, "sqlite")
+            connection.executescript(f"BEGIN; {self._schema()} PRAGMA application_id = {_APPLICATION_ID};")
+            self._migrate(connection, 1)
             connection.execute(f"PRAGMA user_version = {format_version()}")
             connection.commit()
             connection.execute("PRAGMA journal_mode = WAL")
@@ -96,6 +98,12 @@ class Database:
         while self._idle:
             self._idle.pop().close()
 
+    def _schema(self) -> str:
+        return resources.files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
+
+    def _migrate(self, connection: sqlite3.Connection, version: int) -> None:
+        migrate(SqliteConnection(connection), version, "sqlite")
+
     def _take_connection(self) -> sqlite3.Connection:
         try:
             return self._idle.pop()
@@ -105,8 +113,7 @@ class Database:
         connection = sqlite3.connect(self._path, self._timeout, isolation_level=None, check_same_thread=False)
         try:
             self._check_format(connection)
-            # Vectors are keyed by digest, so a large load touches pages all over their indexes.
-            connection.executescript("PRAGMA cache_size = -65536; PRAGMA wal_autocheckpoint = 10000;")
+            connection.executescript(self._PRAGMAS)
         except BaseException:
             connection.close()
             raise
@@ -118,7 +125,7 @@ class Database:
             raise StoreError(f"{self._path} is not an Openbook database. Name another folder, or restore a backup.")
         if is_outdated(_version(connection), str(self._folder)):
             connection.execute("BEGIN IMMEDIATE")
-            migrate(SqliteConnection(connection), _version(connection), "sqlite")
+            self._migrate(connection, _version(connection))
             connection.execute(f"PRAGMA user_version = {format_version()}")
             connection.commit()
 

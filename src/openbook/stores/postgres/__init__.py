@@ -12,7 +12,8 @@ from openbook.stores.postgres.database import Database
 from openbook.stores.postgres.embeddings import Embeddings, PostgresTransaction
 from openbook.stores.services.follower import ServiceFollower
 from openbook.stores.services.service import NamedService
-from openbook.stores.sql.copying import TABLES
+from openbook.stores.sql.activity import SqlActivity
+from openbook.stores.sql.copying import ACTIVITY_TABLES, TABLES
 from openbook.stores.sql.snapshot import SqlSnapshot
 from openbook.stores.store import SqlStore
 
@@ -37,6 +38,11 @@ class PostgresStore(SqlStore):
         with self._database.reading() as connection:
             yield SqlSnapshot(connection)
 
+    @contextmanager
+    def activity(self, *, writes: bool = False) -> Iterator[SqlActivity]:
+        with self._database.unlocked() if writes else self._database.reading() as connection:
+            yield SqlActivity(connection)
+
     def close(self) -> None:
         self._indexes.close()
         self._database.close()
@@ -50,7 +56,7 @@ class PostgresStore(SqlStore):
 
     def _vacuum(self) -> None:
         with self._database.connection() as raw:
-            raw.execute(f"VACUUM (FULL, ANALYZE) {', '.join(TABLES)}, changes, embeddings".encode())
+            raw.execute(f"VACUUM (FULL, ANALYZE) {', '.join(TABLES + ACTIVITY_TABLES)}, changes, embeddings".encode())
 
     def _index_folder(self) -> Path:
         """This knowledge base's folder in the cache, made on first use."""

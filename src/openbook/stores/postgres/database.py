@@ -61,9 +61,15 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[PostgresConnection]:
-        if not self.exists():
-            raise StoreError(f"There is no knowledge base in {self.location}. Run `openbook index PATH`.")
+        self._require_schema()
         with self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY") as raw:
+            yield PostgresConnection(raw)
+
+    @contextmanager
+    def unlocked(self) -> Iterator[PostgresConnection]:
+        """Open a transaction without the write lock, for the tables that the log does not cover."""
+        self._require_schema()
+        with self._transaction("BEGIN ISOLATION LEVEL READ COMMITTED") as raw:
             yield PostgresConnection(raw)
 
     @contextmanager
@@ -100,6 +106,10 @@ class Database:
         pool, self._pool = self._pool, None
         if pool:
             pool.close()
+
+    def _require_schema(self) -> None:
+        if not self.exists():
+            raise StoreError(f"There is no knowledge base in {self.location}. Run `openbook index PATH`.")
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[psycopg.Connection[Any]]:

@@ -5,6 +5,7 @@ from typing import Any
 
 from openbook.core.protocols import Progress
 from openbook.errors import StoreError
+from openbook.stores.sql.connection import Queries
 from openbook.stores.sql.snapshot import INDEX_POSITION_PREFIX, SqlSnapshot
 from openbook.stores.sql.transaction import SqlTransaction
 
@@ -12,18 +13,28 @@ TABLES = (
     *("state", "generations", "audiences", "audience_groups"),
     *("documents", "texts", "facts", "chunks", "vectors", "released_vectors", "originals"),
     *("sources", "rules", "failures", "folders", "source_groups", "members"),
-    *("sign_ins", "conversations", "turns", "shown_documents", "questions", "feedback", "audit"),
 )
-"""Every table but the log and what is derived from it. A test compares this with what each database has."""
+ACTIVITY_TABLES = ("sign_ins", "turns", "questions", "feedback", "audit")
+"""Together, every table but the log and what is derived from it. A test compares them with what each database has."""
 _ROWS_BETWEEN_REPORTS = 5000
 
 
-def copy_tables(source: SqlSnapshot, target: SqlTransaction, location: str, progress: Progress) -> None:
-    """Copy every row. The copy gets its own log and identity, so that the two never share a derived index."""
+def refuse_if_filled(target: SqlSnapshot, location: str) -> None:
     if target.generation() or target.keys():
         raise StoreError(f"{location} already holds a knowledge base. Copy into a new folder, or another schema.")
+
+
+def copy_documents(source: SqlSnapshot, target: SqlTransaction, progress: Progress) -> None:
+    """Copy all but the users' activity. The copy gets its own log and identity, so the two share no derived index."""
+    copy_tables(source, target, TABLES, progress)
+    target.rows("DELETE FROM state WHERE key LIKE ?", f"{INDEX_POSITION_PREFIX}%")
+    target.start_from_copy()
+
+
+def copy_tables(source: Queries, target: Queries, names: Sequence[str], progress: Progress) -> None:
+    """Replace the rows of the target's tables with the source's."""
     columns_of = target.connection.columns()
-    tables = {table: ", ".join(columns_of[table]) for table in TABLES}
+    tables = {table: ", ".join(columns_of[table]) for table in names}
     total = sum(source.value(f"SELECT count(*) FROM {table}") for table in tables)
     done = 0
 
@@ -40,5 +51,3 @@ def copy_tables(source: SqlSnapshot, target: SqlTransaction, location: str, prog
         target.connection.insert(
             table, columns, with_progress(source.connection.stream(f"SELECT {columns} FROM {table}"))
         )
-    target.rows("DELETE FROM state WHERE key LIKE ?", f"{INDEX_POSITION_PREFIX}%")
-    target.start_from_copy()

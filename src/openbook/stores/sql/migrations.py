@@ -38,12 +38,19 @@ def migrate(connection: Connection, version: int, dialect: Dialect) -> None:
         step(connection, dialect)
 
 
+def script_named(name: str) -> str:
+    """One of the SQL files that both databases share."""
+    return resources.files(__package__).joinpath(name).read_text(encoding="utf-8")
+
+
 def _to_format_2(connection: Connection, dialect: Dialect) -> None:
     """Move each source's rules and failures from its one JSON cell into tables, and add the other new tables."""
     sources = [json.loads(body) for (body,) in connection.rows("SELECT body FROM sources", ())]
     new_columns = ("item", "original_name", "original_digest", "uploader", "stored")
     script = "DROP TABLE sources;" + "".join(f"ALTER TABLE documents ADD COLUMN {name} TEXT;" for name in new_columns)
-    script += resources.files(__package__).joinpath("schema_2.sql").read_text(encoding="utf-8")
+    script += script_named("schema_2.sql")
+    if dialect == "postgres":
+        script += script_named("activity.sql")
     for statement in _statements(script, dialect):
         connection.rows(statement, ())
     for source in sources:

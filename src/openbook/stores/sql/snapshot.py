@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from openbook.core.paths import is_under
 from openbook.core.records import (
     EVERYTHING,
     ApiKey,
+    CatalogRow,
     Chunk,
     Counts,
     Entry,
@@ -103,6 +105,13 @@ class SqlSnapshot(SourceReads):
         )
         documents = [Document(doc_id, "", title, *map(json.loads, fields)) for doc_id, title, *fields in rows]
         return documents, self.value(f"SELECT count(*) {found}", *values)
+
+    def catalog(self, scope: Scope) -> list[CatalogRow]:
+        test, values = condition(scope)
+        sql = f"""SELECT d.id, title, source, uploader, stored, original_name, digest, allow
+            FROM documents d JOIN audiences a ON a.id = d.audience WHERE {test} ORDER BY d.id"""
+        parsed = cache(json.loads)  # there are few audiences
+        return [CatalogRow._make((*fields, parsed(allow))) for *fields, allow in self.rows(sql, *values)]
 
     def keys(self) -> dict[str, ApiKey]:
         rows = self.rows("SELECT key, value FROM state WHERE key LIKE ?", f"{API_KEY_PREFIX}%")
