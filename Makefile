@@ -12,7 +12,9 @@ ask: export QUESTION := $(value Q)
 ask: .venv/core.installed
 	@$(BIN)/openbook ask --kb .venv/handbook -- "$$QUESTION" examples/handbook
 
+# Compiled first, as the tests start hundreds of processes, which may not be allowed to save bytecode.
 test: lint
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(PYTEST_FLAGS)
 
 lint: .venv/dev.installed

@@ -1,6 +1,7 @@
 """Uploads, their names and audiences, and the tree."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -55,6 +56,13 @@ def test_by_default_each_audience_keeps_its_own_file_and_replace_takes_them_all(
     assert list(stored(app)) == ["uploads/hr/rates.txt", "uploads/rates.txt", "uploads/sales/rates.txt"]
     upload(ana, "One.", allow=["hr"], if_exists="replace")
     assert list(stored(app).values()) == [("One.", ["hr"])]
+
+
+def test_two_uploads_of_one_name_at_once_are_both_kept(new_app):
+    app = new_app()
+    with ThreadPoolExecutor(2) as threads:
+        list(threads.map(lambda text: upload(app.client(), text, if_exists="keep_both"), ["One.", "Two."]))
+    assert sorted(text for text, _ in stored(app).values()) == ["One.", "Two."]
 
 
 def test_a_new_version_keeps_the_id_the_folder_and_the_audience(app):

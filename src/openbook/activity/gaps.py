@@ -16,6 +16,7 @@ _MOST_QUESTIONS = 5000
 _SAME_SUBJECT = 0.4
 """How far from "unrelated" to "the same" two questions must be. A group shows each wording, so a stray one is seen."""
 _UNRELATED = ("Where do I leave my bicycle?", "How is overtime paid?", "Can I print in colour?", "Who audits us?")
+_MOST_WORDS = 0.55
 _STEM_BUCKETS = 2048
 
 
@@ -52,7 +53,7 @@ def find_gaps(store: Store, embedder: Embedder, keep_days: float) -> list[Gap]:
     if embedder.space.dimension:
         groups = _clusters(_embedded(store, embedder, firsts), _threshold(embedder))
     else:
-        groups = _clusters(_bags_of_stems(firsts), _SAME_SUBJECT)
+        groups = _clusters(_bags_of_stems(firsts), _MOST_WORDS)
     gaps = [_gap([repeats[index] for index in group]) for group in groups]
     return sorted(gaps, key=lambda gap: (gap.count, gap.last_asked), reverse=True)
 

@@ -1,6 +1,5 @@
 """Chooses where files are parsed, chunked and embedded: on this machine, or on the cluster that `scheduler` names."""
 
-import threading
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -32,8 +31,7 @@ class Workers:
         self._settings = settings
         self._formats = formats
         self._cluster: Any = None
-        self._drawing = threading.Lock()
-        self._drawer: Worker | None = None
+        self._idle_drawers: list[Worker] = []
 
     def parser(self, password: str | None = None) -> FileParser:
         """What parses files. The password opens those that are locked."""
@@ -52,18 +50,20 @@ class Workers:
         return ClusterCompute(models.embedder, self._dask_cluster(), partial(_embedder_on_worker, sent))
 
     def draw(self, blob: Blob, request: PageRequest) -> PagePicture:
-        """Draw a page in a reading process, which stays for the next one. It draws one at a time."""
-        with self._drawing:
-            self._drawer = self._drawer or file_parsers(self._settings, {}, None).new_worker()
-            picture = self._drawer.draw(blob, request)
+        """Draw a page in a reading process, which stays for the next one."""
+        try:
+            drawer = self._idle_drawers.pop()
+        except IndexError:
+            drawer = file_parsers(self._settings, {}, None).new_worker()
+        picture = drawer.draw(blob, request)
+        self._idle_drawers.append(drawer)
         if isinstance(picture, ReadError):
             raise picture
         return picture
 
     def close(self) -> None:
-        if self._drawer:
-            self._drawer.close()
-            self._drawer = None
+        while self._idle_drawers:
+            self._idle_drawers.pop().close()
         if self._cluster:
             self._cluster.close()
             self._cluster = None

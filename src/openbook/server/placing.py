@@ -1,9 +1,11 @@
 """Chooses the id of an uploaded file, given the uploads of the same name that its sender can see."""
 
 import re
+import threading
 import unicodedata
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
 from pathlib import PurePosixPath
@@ -76,6 +78,27 @@ class Placer:
         if len(name) > _MAX_FOLDER_CHARS or not all(re.fullmatch(r"[\w-]+", group) for group in self._audience):
             name = f"{zlib.crc32(ascii(list(self._audience)).encode()):08x}"
         return f"{joined(UPLOADS, name)}/{path}"
+
+
+class NameLocks:
+    """Lets one upload of a name at a time go from choosing its place to being stored, so that two never get one."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._held: set[str] = set()
+
+    @contextmanager
+    def held(self, paths: Sequence[str]) -> Iterator[None]:
+        names = {folded(path) for path in paths}
+        with self._changed:
+            self._changed.wait_for(lambda: self._held.isdisjoint(names))
+            self._held |= names
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._held -= names
+                self._changed.notify_all()
 
 
 def parts_of(sent: str) -> list[str]:

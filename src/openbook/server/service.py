@@ -20,6 +20,7 @@ from openbook.core.activity import timestamp
 from openbook.core.cpu import usable_cores
 from openbook.server.limits import RateLimit
 from openbook.server.metrics import Metrics
+from openbook.server.placing import NameLocks
 from openbook.server.recent import RecentAnswers
 from openbook.server.replies import logged_if_unstored
 from openbook.server.syncs import Syncs
@@ -51,6 +52,7 @@ class Service:
         self.downloads = WorkQueue(settings.concurrency, settings.max_queue)
         """Apart from the reads, as an original may come from a source that is slow."""
         self.writes = WorkQueue(2, settings.max_queue)
+        self.upload_names = NameLocks()
         self.syncs = Syncs(kb)
         self.recent_answers = RecentAnswers()
         self.metrics = Metrics()

@@ -1,9 +1,7 @@
 """/v1/files: reads uploaded files, and stores them with their text."""
 
 import json
-import threading
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated, Any
@@ -25,15 +23,13 @@ from openbook.server.library import row_json
 from openbook.server.placing import IfExists, NameTakenError, Place, Placer, name_in, parts_of
 from openbook.server.replies import reply
 from openbook.server.rights import guarded_router, requires
-from openbook.server.service import ServiceDep
+from openbook.server.service import Service, ServiceDep
 from openbook.sources.uploads import Upload
 from openbook.types import Problem, Report
 
 _MAX_FILES = 100
 _HIDDEN = "is a hidden file. Those often hold passwords, so it was left out. Rename it if it is a document."
 _REPEATED = "is the name of an earlier file in this upload. Rename one."
-_choosing_names = threading.Lock()
-"""Held from choosing a free name to storing under it."""
 router = guarded_router("/v1")
 
 
@@ -71,20 +67,21 @@ async def upload_files(
         raise InputError("`replaces` is for one file. Send each new version by itself.")
     options = _Options(Rule(groups, given_metadata), "/".join(parts_of(folder)), if_exists, replaces, password)
     try:
-        report = await service.writes.call(request, lambda _: _add(service.kb, caller, file, options))
+        report = await service.writes.call(request, lambda _: _add(service, caller, file, options))
     except NameTakenError as error:
         message = "An upload has this name already. Send `if_exists` as replace or keep_both."
         return reply({"error": {"message": message, "code": 409}, "existing": [*map(row_json, error.existing)]}, 409)
     return reply(report_json(report))
 
 
-def _add(kb: Backend, caller: Caller, files: Sequence[UploadFile], options: _Options) -> Report:
+def _add(service: Service, caller: Caller, files: Sequence[UploadFile], options: _Options) -> Report:
     """Parse and store the files. One that is not taken is listed as failed, and it is an error if none is taken."""
+    kb = service.kb
     uploads: dict[str, Upload] = {}
     places, refused = [], []
-    with _choosing_names if options.if_exists else nullcontext():
-        for file in files:
-            path = checked_name(joined(options.folder, name_in(file.filename)), "a file's name")
+    paths = [checked_name(joined(options.folder, name_in(file.filename)), "a file's name") for file in files]
+    with service.upload_names.held(paths):
+        for path, file in zip(paths, files, strict=True):
             if any(part.startswith(".") for part in path.split("/")):
                 refused.append(Problem(name_of(path), _HIDDEN))
             elif (place := _place(kb, caller, path, file, options)).doc_id in uploads:

@@ -30,9 +30,11 @@ function App() {
     const hadKey = hasKey();
     setKey(null);
     // A reload drops all that this user was shown, before someone else signs in.
-    if (me.get()) location.reload();
-    else setFailure((last) => ({ status: 401, isKeyRefused: hadKey || last?.isKeyRefused }));
+    if (me.get() && failure?.status !== 401) location.reload();
+    setFailure((last) => ({ status: 401, isKeyRefused: hadKey || last?.isKeyRefused }));
   });
+  // After signing out, Back must not bring the page out of the browser's memory.
+  useEvent("pageshow", ({ persisted }) => persisted && location.reload());
 
   if (user) return html`<${Layout} />`;
   if (failure?.status === 401) return html`<${SignIn} isKeyRefused=${failure.isKeyRefused} onKey=${load} />`;

@@ -13,6 +13,7 @@ export const keepsConversations = () => me.get().keep_questions_days > 0 && me.g
 
 /** The folders and documents to ask within, each as { key, name, where }. It outlasts a reload. */
 export const scope = shared(JSON.parse(sessionStorage.getItem(SCOPE)) ?? []);
+addEventListener("signed-out", () => scope.set([]));
 addEventListener("pagehide", () => sessionStorage.setItem(SCOPE, JSON.stringify(scope.get())));
 
 // `crypto.randomUUID` is missing over plain HTTP.
@@ -49,11 +50,11 @@ export function historyBefore(turns, key) {
   ]);
 }
 
-/** Asks at the end of a conversation. `instead` is a turn that failed, which this one replaces. */
+/** Asks at the end of a conversation. `instead` is the turn that it repeats, which goes if it never got an answer. */
 export async function ask(id, question, instead) {
   const controller = new AbortController();
   const turn = { key: newId(), question, within: scope.get(), state: "asking", text: "", stop: () => controller.abort() };
-  put(id, [...turnsOf(id).filter(({ key }) => key !== instead?.key), turn]);
+  put(id, [...turnsOf(id).filter(({ key, state }) => key !== instead?.key || state === "done"), turn]);
   const request = {
     question,
     history: historyBefore(turnsOf(id), turn.key),
