@@ -1,4 +1,4 @@
-# This has not been run. With POSTGRES_PASSWORD set, and DOCUMENTS naming your folder:
+# This has not been run. With POSTGRES_PASSWORD set, DOCUMENTS naming your folder, and SETTINGS your openbook.toml:
 #   docker compose run --rm openbook keys create first --write
 #   docker compose up
 services:
@@ -18,9 +18,16 @@ services:
   openbook:
     build: .
     command: serve /documents --watch --host 0.0.0.0 --feedback .cache/feedback.jsonl
+    # Providers' keys, and any OPENBOOK_ setting, go in .env beside this file.
+    env_file:
+      - path: .env
+        required: false
     environment:
       OPENBOOK_KB: postgresql://openbook@database/openbook
       PGPASSWORD: ${POSTGRES_PASSWORD}
+    configs:
+      - source: settings
+        target: /home/openbook/openbook.toml
     ports:
       - 127.0.0.1:8000:8000
     volumes:
@@ -29,6 +36,9 @@ services:
     depends_on:
       database:
         condition: service_healthy
+configs:
+  settings:
+    file: ${SETTINGS:-./examples/openbook.toml}
 volumes:
   database:
   cache:

@@ -32,6 +32,7 @@ def test_with_no_keys_no_other_site_is_served(bare):
         {"Origin": "http://localhost:1"},
         {"Origin": "null"},
         {"Sec-Fetch-Site": "cross-site"},
+        {"X-Forwarded-For": "192.0.2.1"},
     ]
     for headers in refused:
         assert bare.client(**headers).post("/v1/search", json={"query": "a"}).status_code == 403

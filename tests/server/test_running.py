@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import socket
 import subprocess
 import sys
 import threading
@@ -13,6 +14,8 @@ from pathlib import Path
 import httpx
 import pytest
 
+from openbook import Document, KnowledgeBase
+from openbook.api.backend import Backend
 from tests.support.serving import NO_MODELS, events, serving, until
 
 PAYDAY = {"question": "When is payday?"}
@@ -167,3 +170,58 @@ def test_schemathesis_finds_no_server_error(bare, tmp_path):
     )
     assert run.returncode == 0, run.stdout + bare.log[-3000:]
     assert "POST /v1/ask 200" in bare.log
+
+
+def half_sent(server, path, key, body):
+    """A connection that has sent a request's headers, and has been asked for its body."""
+    connection = socket.create_connection(("127.0.0.1", httpx.URL(server.url).port), timeout=60)
+    headers = f"Host: x\r\nAuthorization: Bearer {key}\r\nContent-Type: application/json\r\nExpect: 100-continue\r\n"
+    connection.sendall(f"POST {path} HTTP/1.1\r\n{headers}Content-Length: {len(body)}\r\n\r\n".encode())
+    assert connection.recv(1000).startswith(b"HTTP/1.1 100")
+    return connection
+
+
+def test_a_body_that_comes_after_its_key_is_revoked_gets_401_and_one_that_stalls_holds_nothing_up(tmp_path):
+    body = b'{"query": "payday"}'
+    with serving(tmp_path, *NO_MODELS, "--shutdown-timeout", "1", "--body-timeout", "600") as server:
+        for path in ("/v1/search", "/mcp"):
+            with half_sent(server, path, server.key("ana"), body) as late, Backend(server.location) as kb:
+                kb.keys.revoke("ana")
+                time.sleep(0.05)
+                late.sendall(body)
+                assert late.recv(1000).startswith(b"HTTP/1.1 401")
+        with half_sent(server, "/v1/search", server.key("bob"), body):
+            server.process.terminate()
+            assert server.process.wait(60) == 0
+    with (
+        serving(tmp_path, *NO_MODELS, "--body-timeout", "0.2") as server,
+        half_sent(server, "/v1/search", server.key("eve"), body) as stalled,
+    ):
+        assert stalled.recv(1000).startswith(b"HTTP/1.1 408")
+
+
+def test_a_server_follows_a_backup_that_is_put_in_its_folders_place(new_app, tmp_path):
+    app = new_app()
+    app.kb.add([Document("old", "Payday is the 26th.")])
+    app.kb.copy(tmp_path / "before keys")
+    ana, bob = app.user("ana", write=True), app.user("bob")
+    app.kb.copy(tmp_path / "backup")
+    ana.put("/v1/documents/lost", json={"text": "Payday is the 1st."})
+
+    def restore(name):
+        shutil.rmtree(tmp_path / "kb")
+        assert ana.put("/v1/documents/a", json={"text": "A."}).status_code == 503
+        with KnowledgeBase(tmp_path / name) as backup:
+            backup.copy(tmp_path / "kb")
+
+    restore("backup")
+    assert ana.put("/v1/documents/new", json={"text": "Payday is the 27th."}).status_code == 200
+    with Backend(tmp_path / "kb") as restored:
+        restored.keys.revoke("bob")
+        assert (restored.ids(), bob.get("/v1/me").status_code) == (["new", "old"], 401)
+    assert {passage["doc_id"] for passage in ana.post("/v1/search", json={"query": "payday"}).json()["passages"]} == {
+        "new",
+        "old",
+    }
+    restore("before keys")
+    assert app.client().get("/v1/documents").status_code == 401

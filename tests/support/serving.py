@@ -38,9 +38,21 @@ def make_key(location, name, *groups, write=False, admin=False, delegate=False):
 
 
 @contextmanager
-def serving(folder, *arguments, location=None, env=None):
+def serving(folder, *arguments, location=None, env=None, prefix=()):
     location, log = location or folder / "kb", folder / "server.log"
-    command = [sys.executable, "-m", "openbook", "serve", "--kb", location, "--port", "0", "--json", *arguments]
+    command = [
+        *prefix,
+        sys.executable,
+        "-m",
+        "openbook",
+        "serve",
+        "--kb",
+        location,
+        "--port",
+        "0",
+        "--json",
+        *arguments,
+    ]
     with (
         log.open("w") as errors,
         subprocess.Popen(

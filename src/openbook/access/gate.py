@@ -34,13 +34,19 @@ class Credentials:
     session: str | None = None
     host: str = ""
     origin: str | None = None
+    is_origin_listed: bool = False
+    """Whether `cors_origins` lets that site's pages call."""
+    is_forwarded: bool = False
+    """Whether it shows signs of having come through a proxy."""
 
 
 class Gate:
     """One server's ways in. `url` is its own address, and `is_loopback` says whether only this machine reaches that."""
 
     def __init__(self, store: Store, settings: Settings, url: str, *, is_loopback: bool) -> None:
-        self._settings, self._url, self._is_loopback = settings, url, is_loopback
+        self._settings, self._url = settings, url
+        self._needs_keys = not is_loopback
+        """It never turns false, even if a backup from before the first key is put in the knowledge base's place."""
         self._keys = Keys(store)
         self.provider = Provider(settings) if settings.oidc_issuer else None
         self.sessions = Sessions(store, settings)
@@ -53,6 +59,8 @@ class Gate:
         scheme, _, secret = credentials.authorization.partition(" ")
         secret = secret.strip() if scheme.lower() == "bearer" else ""
         api_key = self._keys.find(secret) if secret else None
+        if api_key:
+            self._needs_keys = True
         if api_key and api_key.delegate:
             return _delegated(api_key, secret, credentials.groups_headers)
         if api_key:
@@ -88,11 +96,14 @@ class Gate:
         return Caller("user", user.id, user.name, tuple(user.groups), may_write, is_admin, user.notice)
 
     def _owner(self, credentials: Credentials) -> Caller:
-        if not self._is_loopback or self._keys.are_required():
+        if self._needs_keys or self._keys.are_required():
+            self._needs_keys = True
             raise UnauthenticatedError(
                 "This needs a valid key, sent as `Authorization: Bearer KEY`. `openbook keys create NAME` makes one."
             )
-        require_local_origin(credentials.host, credentials.origin)
+        if credentials.is_forwarded or self._settings.public_url:
+            raise ForbiddenError("With no keys, nothing is served through a proxy. Create a key, or set up sign-in.")
+        require_local_origin(credentials.host, None if credentials.is_origin_listed else credentials.origin)
         return OWNER
 
 

@@ -10,7 +10,7 @@ from openbook.core.activity import AuditEvent, Json
 from openbook.core.protocols import Store
 from openbook.core.records import ApiKey
 from openbook.core.validation import checked_groups
-from openbook.errors import InputError
+from openbook.errors import InputError, StoreError
 
 _NAME = re.compile(r"\w[\w .@+-]{0,99}")
 
@@ -63,6 +63,8 @@ class Keys:
     def are_required(self) -> bool:
         """Whether callers need a key. They do for good once one has been made, so revoking the last opens nothing."""
         with self._store.read() as snapshot:
+            if snapshot.generation() is None and not snapshot.has_had_keys():  # a copy's keys come with its documents
+                raise StoreError(f"The knowledge base in {self._store.location} is empty, or is being restored.")
             return snapshot.has_had_keys()
 
     def _log(self, action: str, name: str, details: Json) -> None:

@@ -61,11 +61,11 @@ def checked_public_url(url: str) -> str:
     return url.rstrip("/")
 
 
-def checked_origins(origins: tuple[str, ...]) -> list[str]:
-    """The `widget_origins` as they may stand in a header."""
+def checked_origins(origins: tuple[str, ...], setting_name: str) -> list[str]:
+    """A setting's origins as they may stand in a header."""
     for origin in origins:
         if not _ORIGIN.fullmatch(origin.removesuffix("/")):
             raise InputError(
-                f"`widget_origins` holds {origin!r}. Write each as https://help.example.com, with no path."
+                f"`{setting_name}` holds {origin!r}. Write each as https://help.example.com, with no path."
             )
     return [origin.removesuffix("/") for origin in origins]

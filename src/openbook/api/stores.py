@@ -30,7 +30,9 @@ def open_store(location: str | os.PathLike[str], settings: Settings) -> Store:
 
     from openbook.stores.embedded import EmbeddedStore
 
-    return EmbeddedStore(Path(location), lock_timeout=settings.lock_timeout, service=service)
+    return EmbeddedStore(
+        Path(location), lock_timeout=settings.lock_timeout, service=service, cache=settings.cache_folder
+    )
 
 
 def _vector_service(settings: Settings) -> tuple[str, Any] | None:

@@ -134,7 +134,7 @@ class Settings:
     lock_timeout: float = _setting(60.0, "Seconds to wait for another writer.", least=0)
     vector_index: str | None = _setting(None, "An outside one: chroma:URL, pinecone:INDEX or weaviate:URL.", str)
     cache_folder: str | None = _setting(
-        None, "Holds the keyword index for PostgreSQL. By default, the user's cache.", str
+        None, "Holds the indexes for PostgreSQL or a read-only folder. By default, the user's cache.", str
     )
     scheduler: str | None = _setting(
         None, "A Dask scheduler to read, chunk and embed on, such as tcp://HOST:8786.", str
@@ -142,6 +142,11 @@ class Settings:
 
     max_body_mb: float = _setting(1.0, "The largest request that `serve` takes, uploads aside.", least=0.001)
     max_upload_mb: float = _setting(100.0, "The largest document or upload that `serve` takes.", least=0.001)
+    max_chat_mb: float = _setting(30.0, "The largest chat request, with the images that a client resends.", least=0.001)
+    body_timeout: float = _setting(20.0, "Seconds that `serve` waits for a request's body, or more of it.", least=0.01)
+    heartbeat_seconds: float = _setting(10.0, "The longest silence in a streamed reply.", least=0.01)
+    shutdown_timeout: int = _setting(25, "Seconds that requests get to finish once `serve` is told to stop.", least=1)
+    cors_origins: tuple[str, ...] = _setting((), "The sites whose pages may call the API, such as a chat client's.")
     requests_per_minute: int = _setting(3000, "The most requests that `serve` takes from one user or key.", least=1)
     max_queue: int = _setting(64, "The most requests that wait for their turn in `serve`.", least=0)
     public_url: str | None = _setting(None, "The address at which users reach `serve`, if a proxy is between.", str)

@@ -12,6 +12,7 @@ from openbook.api.backend_view import BackendView
 from openbook.server.service import Service
 
 RESOURCE_METADATA_PATH = "/.well-known/oauth-protected-resource"
+_PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip")
 
 
 def authenticate(request: Request, service: Service, right: Right) -> Caller:
@@ -29,6 +30,10 @@ def view_of(request: Request) -> BackendView:
     return view
 
 
+def is_from_listed_site(request: Request, service: Service) -> bool:
+    return request.headers.get("origin") in service.cors_origins
+
+
 def cookie_name(service: Service, name: str) -> str:
     """Over HTTPS, the prefix keeps a sibling domain from planting such a cookie."""
     return f"__Host-openbook_{name}" if service.url.startswith("https:") else f"openbook_{name}"
@@ -41,6 +46,9 @@ def _identify(request: Request, service: Service) -> Caller:
         session=request.cookies.get(cookie_name(service, "session")),
         host=request.headers.get("host", ""),
         origin=request.headers.get("origin"),
+        is_origin_listed=is_from_listed_site(request, service),
+        # With no settings of its own, nginx long added no header, and spoke HTTP/1.0.
+        is_forwarded=request.scope["http_version"] == "1.0" or any(name in request.headers for name in _PROXY_HEADERS),
     )
     try:
         return service.gate.identify(credentials)
@@ -48,7 +56,7 @@ def _identify(request: Request, service: Service) -> Caller:
         if service.gate.provider is None:
             raise
         # This is how an MCP client finds out where to get a token.
-        metadata = service.url + RESOURCE_METADATA_PATH + ("/mcp" if request.scope["path"] == "/mcp" else "")
+        metadata = service.url + RESOURCE_METADATA_PATH + ("/mcp" if request.scope["path"].startswith("/mcp") else "")
         raise HTTPException(401, str(error), {"WWW-Authenticate": f'Bearer resource_metadata="{metadata}"'}) from None
 
 

@@ -7,14 +7,17 @@ from typing import Any
 from anyio import to_thread
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.security import HTTPBearer
 from fastapi_offline import FastAPIOffline
 from mcp.server.mcpserver import Context
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
 from starlette.responses import FileResponse
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
+from starlette.types import Receive, Scope, Send
 
 from openbook import __version__
 from openbook.api.backend_view import BackendView
@@ -61,17 +64,26 @@ def create_app(service: Service) -> FastAPI:
     app = FastAPIOffline(
         title="Openbook",
         version=__version__,
+        servers=[{"url": "."}],  # addresses are relative throughout, so that a proxy may add a path
+        docs_url=None,
         redoc_url=None,
         static_url="/docs/static",
-        swagger_ui_parameters={"validatorUrl": None},
         redirect_slashes=False,
         lifespan=lifespan,
     )
-    for route in app.routes:  # so far, only /docs and what that loads
+    for route in app.routes:  # so far, only what /docs loads
         assert isinstance(route, Route | Mount)
         route.app = Guard(route.app, "public")
     app.state.service = service
     app.add_middleware(ResponseMiddleware, metrics=service.metrics)
+    if service.cors_origins:  # without credentials, so such a page never rides on a cookie
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=service.cors_origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=["Retry-After", "Content-Disposition", "WWW-Authenticate"],
+        )
     for error_type in (HTTPException, RequestValidationError):
         app.add_exception_handler(error_type, lambda _, error: error_reply(error))
     bearer_scheme = Depends(HTTPBearer(auto_error=False))  # only for /docs: each route's guard checks the key
@@ -80,7 +92,13 @@ def create_app(service: Service) -> FastAPI:
     for router in (signing_in.router, widget.router, _router):
         app.include_router(router)
     app.mount("/page", Guard(StaticFiles(directory=PAGE), "public"))
-    app.add_route("/mcp", Guard(mcp_app, "read"), methods=["POST"], include_in_schema=False)  # type: ignore[arg-type]
+
+    async def at_its_own_path(scope: Scope, receive: Receive, send: Send) -> None:
+        await mcp_app({**scope, "path": "/mcp"}, receive, send)
+
+    for path in ("/mcp", "/mcp/"):
+        guard = Guard(at_its_own_path, "read", checks_origin=True)
+        app.add_route(path, guard, methods=["POST"], include_in_schema=False)  # type: ignore[arg-type]
     return app
 
 
@@ -88,6 +106,19 @@ def create_app(service: Service) -> FastAPI:
 @requires("public")
 async def page() -> Response:
     return FileResponse(PAGE / "index.html")
+
+
+@_router.get("/docs", include_in_schema=False)
+@requires("public")
+async def api_page() -> Response:
+    return get_swagger_ui_html(
+        openapi_url="openapi.json",
+        title="Openbook's API",
+        swagger_js_url="docs/static/swagger-ui-bundle.js",
+        swagger_css_url="docs/static/swagger-ui.css",
+        swagger_favicon_url="page/icon.svg",
+        swagger_ui_parameters={"validatorUrl": None},
+    )
 
 
 @_router.get("/health")

@@ -10,9 +10,10 @@ from pydantic import BaseModel, Field
 from openbook.server.access import CallerDep, ViewDep
 from openbook.server.conversations import conversations_of
 from openbook.server.fields import History, K, Question, StrictModel, Where, as_messages
-from openbook.server.replies import event, event_stream, logged_if_unstored, reply
+from openbook.server.replies import logged_if_unstored, reply
 from openbook.server.rights import guarded_router, requires
 from openbook.server.service import ServiceDep
+from openbook.server.streams import event, event_stream
 from openbook.types import Answer, Passage, Stage, Trace
 
 _CANDIDATES_SHOWN = 10
@@ -87,7 +88,8 @@ async def ask(body: AskRequest, request: Request, caller: CallerDep, view: ViewD
             yield event({"delta": piece}, "delta") if isinstance(piece, str) else event(await finished(piece), "answer")
 
     if body.stream:
-        return event_stream(events(await service.stream(request, view, body.question, **options)))
+        pieces = service.stream(request, view, body.question, **options)
+        return await event_stream(events(pieces), service.settings.heartbeat_seconds)
     return reply(await finished(await service.ask(request, view, body.question, **options)))
 
 

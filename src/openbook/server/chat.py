@@ -9,20 +9,23 @@ from typing import Annotated, Any
 from fastapi import Request, Response
 from fastapi.sse import format_sse_event
 from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
 
 from openbook.core.validation import checked_question
 from openbook.errors import InputError
 from openbook.server.access import ViewDep
+from openbook.server.chat_clients import own_words, reply_to_chore
 from openbook.server.fields import MAX_TURNS
-from openbook.server.replies import as_json, event, event_stream, reply
+from openbook.server.limits import BYTES_PER_MB
+from openbook.server.replies import reply
 from openbook.server.rights import guarded_router, requires
 from openbook.server.service import ServiceDep
+from openbook.server.streams import event, event_stream
 from openbook.types import Answer, Citation, Usage
 
 _MODEL = {"id": "openbook", "object": "model", "created": 0, "owned_by": "openbook"}
 _REFERENCES_HEADING = "\n\nSources:\n"
 _CLOSEST_HEADING = "\n\nThe closest text, from "
-_WEBUI_TASK = "### Task:"  # how Open WebUI opens its own requests for a title, tags or follow-ups
 router = guarded_router("/v1")
 
 
@@ -66,20 +69,21 @@ async def get_model() -> Response:
 
 
 @router.post("/chat/completions")
-@requires("read")
+@requires("read", "max_chat_mb")
 async def complete_chat(body: ChatRequest, request: Request, view: ViewDep, service: ServiceDep) -> Response:
     """Answers the last user message. Its sources or its closest text end the text, and are fields too."""
+    if sum(len(message.text) for message in body.messages) > service.settings.max_body_mb * BYTES_PER_MB:
+        raise HTTPException(413, "The messages' text is larger than `max_body_mb`. Start a new chat.")
     question, history = _question_and_history(body.messages)
-    if question.startswith(_WEBUI_TASK):
-        answer = _answer_webui_task(question)
-        if body.stream:
-            return event_stream(_completion_chunks(_as_stream(answer), body.stream_options))
+    if (text := reply_to_chore(question)) is not None:
+        if not body.stream:
+            return reply(_completion(Answer(text)))
+        pieces = _as_stream(Answer(text))
     elif body.stream:
-        pieces = await service.stream(request, view, checked_question(question), history=history)
-        return event_stream(_completion_chunks(pieces, body.stream_options))
+        pieces = service.stream(request, view, checked_question(question), history=history)
     else:
-        answer = await service.ask(request, view, checked_question(question), history=history)
-    return reply(_completion(answer))
+        return reply(_completion(await service.ask(request, view, checked_question(question), history=history)))
+    return await event_stream(_completion_chunks(pieces, body.stream_options), service.settings.heartbeat_seconds)
 
 
 def _question_and_history(messages: list[ChatMessage]) -> tuple[str, list[dict[str, str]]]:
@@ -87,15 +91,8 @@ def _question_and_history(messages: list[ChatMessage]) -> tuple[str, list[dict[s
     turns = [message for message in messages if message.role in ("user", "assistant")][-MAX_TURNS:]
     if not turns or turns[-1].role != "user":
         raise InputError("`messages` must end with the user's question.")
-    history = [{"role": turn.role, "content": _without_appendix(turn.text)} for turn in turns[:-1]]
-    return turns[-1].text, history
-
-
-def _answer_webui_task(prompt: str) -> Answer:
-    """Give Open WebUI a title for the chat. Its request is no question, so it gets no search and is not counted."""
-    first_message = re.search(r"^USER: (.{1,60})", prompt, re.MULTILINE)
-    title = first_message[1] if first_message else "Openbook"
-    return Answer(as_json({"title": title, "tags": [], "follow_ups": [], "queries": []}))
+    history = [{"role": turn.role, "content": _without_appendix(own_words(turn.text))} for turn in turns[:-1]]
+    return own_words(turns[-1].text), history
 
 
 async def _as_stream(answer: Answer) -> AsyncIterator[str | Answer]:
@@ -121,8 +118,11 @@ async def _completion_chunks(
     def chunk(delta: dict[str, str], finish_reason: str | None = None) -> dict[str, Any]:
         return envelope | {"choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]}
 
-    yield event(chunk({"role": "assistant", "content": ""}))
+    has_begun = False
     async for piece in pieces:
+        if not has_begun:  # not sooner, so that an early error can still set the status
+            has_begun = True
+            yield event(chunk({"role": "assistant", "content": ""}))
         if isinstance(piece, str):
             yield event(chunk({"content": _escape_images_and_html(piece)}))
             continue

@@ -71,5 +71,5 @@ def _security_headers(path: str) -> dict[str, str]:
 
 def _route_pattern(scope: Scope) -> str:
     """Name a request for the log and the metrics. Its own path and query string may hold anything."""
-    unrouted = "/mcp" if scope["path"] == "/mcp" else "other"
+    unrouted = "/mcp" if scope["path"] in ("/mcp", "/mcp/") else "other"
     return getattr(scope.get("route"), "path", unrouted)

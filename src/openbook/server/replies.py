@@ -1,23 +1,24 @@
-"""Results and errors as JSON, and as server-sent events."""
+"""Results and errors as JSON."""
 
 import json
 import logging
 import traceback
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
 from typing import Any
 
 from fastapi.exceptions import RequestValidationError
-from fastapi.sse import EventSourceResponse, format_sse_event
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from openbook.access.errors import ForbiddenError, ProviderError, UnauthenticatedError
+from openbook.core.errors import ReadOnlyError
 from openbook.errors import InputError, ModelError, ReadError, StoreError
 
 log = logging.getLogger("openbook.server")
 _FAULTS_SHOWN = 5
+_ERROR_TYPES = {401: "authentication_error", 403: "permission_error", 404: "not_found_error", 429: "rate_limit_error"}
 
 
 def as_json(result: Any) -> str:
@@ -27,24 +28,6 @@ def as_json(result: Any) -> str:
 
 def reply(result: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
     return Response(as_json(result), status, headers, "application/json")
-
-
-def event(data: Any, name: str | None = None) -> bytes:
-    """One server-sent event, with its data as JSON."""
-    return format_sse_event(data_str=as_json(data), event=name)
-
-
-def event_stream(events: AsyncIterator[bytes]) -> Response:
-    """A response of server-sent events. The status has gone out by the time one fails, so that is an `error` event."""
-
-    async def with_errors() -> AsyncIterator[bytes]:
-        try:
-            async for each in events:
-                yield each
-        except Exception as error:
-            yield event(_error_json(as_http_error(error)), "error")
-
-    return EventSourceResponse(with_errors(), headers={"X-Accel-Buffering": "no"})
 
 
 def as_http_error(error: Exception) -> HTTPException:
@@ -68,6 +51,8 @@ def as_http_error(error: Exception) -> HTTPException:
     if isinstance(error, ModelError):
         log.error("A model failed. The reply to the client says why.")
         return HTTPException(502, str(error))
+    if isinstance(error, ReadOnlyError):
+        return HTTPException(409, "This knowledge base is read-only, so nothing was changed.")
     if isinstance(error, StoreError):
         log.error("%s", error)
         return HTTPException(503, "The knowledge base is unavailable. The server's log says why.", {"Retry-After": "5"})
@@ -80,6 +65,8 @@ def logged_if_unstored(what_is_lost: str) -> Iterator[None]:
     """For a record that is not worth a user's answer: if the store cannot take it, say so in the log and go on."""
     try:
         yield
+    except ReadOnlyError:  # its owner knows
+        pass
     except StoreError as error:
         log.error("%s. %s", what_is_lost, error)
 
@@ -92,10 +79,13 @@ def _validation_message(error: RequestValidationError) -> str:
     return f"{'; '.join(faults)}. /docs describes each request."
 
 
-def _error_json(error: HTTPException) -> dict[str, Any]:
-    return {"error": {"message": error.detail, "code": error.status_code}}
+def error_json(error: HTTPException) -> dict[str, Any]:
+    """An error as OpenAI's clients read it."""
+    status = error.status_code
+    kind = _ERROR_TYPES.get(status, "server_error" if status >= 500 else "invalid_request_error")
+    return {"error": {"message": error.detail, "type": kind, "code": status}}
 
 
 def error_reply(error: Exception) -> Response:
     http_error = as_http_error(error)
-    return reply(_error_json(http_error), http_error.status_code, http_error.headers)
+    return reply(error_json(http_error), http_error.status_code, http_error.headers)

@@ -9,14 +9,14 @@ from fastapi import APIRouter, Request
 from fastapi.routing import APIRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from openbook.access.callers import Right
-from openbook.access.sites import refuse_cross_site
-from openbook.server.access import authenticate
-from openbook.server.limits import BodyLimit
+from openbook.access.callers import Caller, Right
+from openbook.access.sites import refuse_cross_site, require_own_origin
+from openbook.server.access import authenticate, is_from_listed_site
+from openbook.server.limits import BodyDeadline, BodyLimit
 from openbook.server.service import Service
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
-BodySetting: TypeAlias = Literal["max_body_mb", "max_upload_mb"]
+BodySetting: TypeAlias = Literal["max_body_mb", "max_chat_mb", "max_upload_mb"]
 
 
 @dataclass(frozen=True)
@@ -26,17 +26,29 @@ class Guard:
     app: ASGIApp
     right: Right
     body_limit: BodySetting = "max_body_mb"
+    checks_origin: bool = False
+    """Whether another site's page is refused even with a key, as MCP demands."""
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
         service: Service = request.app.state.service
-        refuse_cross_site(request.method, request.headers.get("sec-fetch-site"))
+        if not is_from_listed_site(request, service):
+            refuse_cross_site(request.method, request.headers.get("sec-fetch-site"))
+            if self.checks_origin:
+                require_own_origin(request.headers.get("host", ""), request.headers.get("origin"), service.url)
+
+        async def admit() -> None:
+            if self.right != "public":
+                await to_thread.run_sync(authenticate, request, service, self.right)
+
+        await admit()
         if self.right != "public":
-            caller = await to_thread.run_sync(authenticate, request, service, self.right)
-            rate_limit = service.visitor_limit if caller.kind == "visitor" else service.rate_limit
-            rate_limit.take(caller.id)
+            caller: Caller = request.state.caller
+            (service.visitor_limit if caller.kind == "visitor" else service.rate_limit).take(caller.id)
             caller.require(self.right)
-        await BodyLimit(self.app, self.body_limit, getattr(service.settings, self.body_limit))(scope, receive, send)
+        app = BodyLimit(self.app, self.body_limit, getattr(service.settings, self.body_limit))
+        # A key may be revoked, or a session end, while a body is on its way.
+        await BodyDeadline(app, service.settings.body_timeout, on_late_body=admit)(scope, receive, send)
 
 
 def requires(right: Right, body_limit: BodySetting = "max_body_mb") -> Callable[[Endpoint], Endpoint]:

@@ -37,7 +37,14 @@ def serve(service: Service, bound: socket.socket, on_ready: Callable[[str], None
     log.setLevel(logging.INFO)
     for logger_name in ("mcp", "python_multipart"):  # they quote what they cannot parse
         logging.getLogger(logger_name).setLevel(logging.CRITICAL)
-    config = uvicorn.Config(create_app(service), log_config=None, access_log=False, server_header=False, ws="none")
+    config = uvicorn.Config(
+        create_app(service),
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        ws="none",
+        timeout_graceful_shutdown=service.settings.shutdown_timeout,
+    )
     server = uvicorn.Server(config)
     for stop in (signal.SIGTERM, signal.SIGINT):  # uvicorn raises the signal again once it has finished
         signal.signal(stop, server.handle_exit)

@@ -41,7 +41,8 @@ class Service:
         self.url = checked_public_url(settings.public_url) if settings.public_url else url
         """Where users reach it, with no `/` at the end."""
         self.gate = Gate(kb.store, settings, self.url, is_loopback=is_loopback)
-        self.widget_origins = checked_origins(settings.widget_origins)
+        self.widget_origins = checked_origins(settings.widget_origins, "widget_origins")
+        self.cors_origins = checked_origins(settings.cors_origins, "cors_origins")
         self.rate_limit = RateLimit("requests_per_minute", settings.requests_per_minute)
         self.visitor_limit = RateLimit("widget_requests_per_minute", settings.widget_requests_per_minute)
         self.feedback_file = feedback_file or (kb.folder or Path.cwd()) / "feedback.jsonl"
@@ -88,9 +89,7 @@ class Service:
 
         return await self.queries.call(request, answered)
 
-    async def stream(
-        self, request: Request, view: BackendView, question: str, **options: Any
-    ) -> AsyncIterator[str | Answer]:
+    def stream(self, request: Request, view: BackendView, question: str, **options: Any) -> AsyncIterator[str | Answer]:
         started = time.monotonic()
 
         def pieces(has_left: Event) -> Iterator[str | Answer]:
@@ -99,7 +98,7 @@ class Service:
                     self._record(question, piece, started)
                 yield piece
 
-        return await self.queries.stream(request, pieces)
+        return self.queries.stream(request, pieces)
 
     def _record(self, question: str, answer: Answer, started: float) -> None:
         self.metrics.count_answer(answer)

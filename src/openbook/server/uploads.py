@@ -21,7 +21,7 @@ from openbook.server.access import CallerDep
 from openbook.server.documents import NOT_FOUND, report_json, unless_out_of_view
 from openbook.server.library import row_json
 from openbook.server.placing import IfExists, NameTakenError, Place, Placer, name_in, parts_of
-from openbook.server.replies import reply
+from openbook.server.replies import error_json, reply
 from openbook.server.rights import guarded_router, requires
 from openbook.server.service import Service, ServiceDep
 from openbook.sources.uploads import Upload
@@ -70,7 +70,7 @@ async def upload_files(
         report = await service.writes.call(request, lambda _: _add(service, caller, file, options))
     except NameTakenError as error:
         message = "An upload has this name already. Send `if_exists` as replace or keep_both."
-        return reply({"error": {"message": message, "code": 409}, "existing": [*map(row_json, error.existing)]}, 409)
+        return reply(error_json(HTTPException(409, message)) | {"existing": [*map(row_json, error.existing)]}, 409)
     return reply(report_json(report))
 
 

@@ -1,9 +1,9 @@
 """Runs the synchronous core on a bounded queue, and stops the work of a client that has left."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import aclosing, suppress
+from contextlib import suppress
 from threading import Event
 from typing import Any, TypeVar
 
@@ -34,23 +34,11 @@ class WorkQueue:
 
     async def call(self, request: Request | None, work: Callable[[Event], T]) -> T:
         """Run work on a thread, and return its result."""
-        [result] = [piece async for piece in self._pieces(request, lambda has_left: [work(has_left)])]
+        [result] = [piece async for piece in self.stream(request, lambda has_left: [work(has_left)])]
         return result
 
-    async def stream(self, request: Request, work: Callable[[Event], Iterable[T]]) -> AsyncIterator[T]:
-        """Iterate over work on a thread. This waits for the first piece, so that an early error can set the status."""
-        pieces = self._pieces(request, work)
-        first = await anext(pieces)
-
-        async def from_the_first() -> AsyncIterator[T]:
-            async with aclosing(pieces):
-                yield first
-                async for piece in pieces:
-                    yield piece
-
-        return from_the_first()
-
-    async def _pieces(self, request: Request | None, work: Callable[[Event], Iterable[T]]) -> AsyncGenerator[T, None]:
+    async def stream(self, request: Request | None, work: Callable[[Event], Iterable[T]]) -> AsyncIterator[T]:
+        """Iterate over work on a thread."""
         if self.in_flight >= self._capacity:
             raise HTTPException(503, "The server is busy, and its queue is full. Try again.", {"Retry-After": "2"})
         loop = asyncio.get_running_loop()

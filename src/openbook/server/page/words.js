@@ -6,6 +6,7 @@ const BY_STATUS = {
   401: "You are signed out. Sign in again.",
   403: "You are not allowed to do that.",
   404: "That is gone, or you no longer have access to it.",
+  408: "That took too long to send. Check your connection, and try again.",
   413: "That is too large to send.",
   429: "That was too many requests at once. Wait a moment, and try again.",
   502: "A service that Openbook relies on is not answering. Try again in a moment.",

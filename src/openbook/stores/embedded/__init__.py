@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from openbook.errors import StoreError
+from openbook.stores.derived.cache import IndexCache
 from openbook.stores.derived.indexes import Indexes
 from openbook.stores.embedded.activity import ActivityDatabase
 from openbook.stores.embedded.connection import SqliteConnection
@@ -21,25 +22,30 @@ from openbook.stores.store import SqlStore
 class EmbeddedStore(SqlStore):
     folder: Path
 
-    def __init__(self, folder: Path, *, lock_timeout: float, service: NamedService | None) -> None:
+    def __init__(self, folder: Path, *, lock_timeout: float, service: NamedService | None, cache: str | None) -> None:
         self.folder = folder.expanduser().resolve()
         self.location = str(self.folder)
         self._lock_timeout = lock_timeout
         self._database = Database(self.folder, lock_timeout)
         self._activity = ActivityDatabase(self.folder, lock_timeout)
         external = ServiceFollower(*service, self.read, self._transaction) if service else None
-        self._indexes = Indexes(lambda: self.folder / "indexes", self.read, lock_timeout, external)
+        self._cache = IndexCache(cache, self.read)
+        self._indexes = Indexes(self._index_folder, self.read, lock_timeout, external)
 
     def exists(self) -> bool:
         return self._database.exists()
 
     @contextmanager
     def read(self) -> Iterator[SqlSnapshot]:
-        with self._database.transaction("BEGIN") as connection:
+        with self._database.transaction(writes=False) as connection:
             yield SqlSnapshot(SqliteConnection(connection))
 
     @contextmanager
     def activity(self, *, writes: bool = False) -> Iterator[SqlActivity]:
+        if not self.exists():  # a file made here now would stand in the way of a backup that is being restored
+            raise StoreError(f"There is no knowledge base in {self.folder}. Run `openbook index PATH`.")
+        if writes:
+            self._database.require_writable()
         with self._activity.opened(writes=writes) as connection:
             yield SqlActivity(SqliteConnection(connection))
 
@@ -59,6 +65,7 @@ class EmbeddedStore(SqlStore):
 
     @contextmanager
     def _transaction(self) -> Iterator[SqlTransaction]:
+        self._database.require_writable()
         with ExitStack() as stack:
             with self._database.translate_errors():
                 if not self.exists():
@@ -66,7 +73,7 @@ class EmbeddedStore(SqlStore):
                 stack.enter_context(locked(self.folder / "write.lock", self._lock_timeout))
                 if not self.exists():
                     self._database.create()
-            with self._database.transaction("BEGIN IMMEDIATE") as connection:
+            with self._database.transaction(writes=True) as connection:
                 yield SqlTransaction(SqliteConnection(connection))
 
     def _vacuum(self) -> None:
@@ -74,3 +81,6 @@ class EmbeddedStore(SqlStore):
             self._database.vacuum()
             if self._activity.exists():
                 self._activity.vacuum()
+
+    def _index_folder(self) -> Path:
+        return self._cache.folder() if self._database.is_read_only else self.folder / "indexes"

@@ -29,7 +29,7 @@ class ActivityDatabase(Database):
             with self.translate_errors(), locked(self._folder / "write.activity.lock", self._timeout):
                 if not self.exists():
                     self.create()
-        with self.transaction("BEGIN IMMEDIATE" if writes else "BEGIN") as connection:
+        with self.transaction(writes=writes) as connection:
             yield connection
 
     def _schema(self) -> str:

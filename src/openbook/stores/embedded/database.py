@@ -1,11 +1,15 @@
 """The SQLite file of a knowledge base: its format, its creation and its connections."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from importlib import resources
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
 
+from openbook.core.errors import ReadOnlyError
 from openbook.errors import StoreError
 from openbook.stores.embedded.connection import SqliteConnection
 from openbook.stores.sql.migrations import format_version, is_outdated, migrate
@@ -23,6 +27,12 @@ _HARMLESS_FILES = (
 )
 
 
+class _Open(NamedTuple):
+    connection: sqlite3.Connection
+    file_state: tuple[object, ...]
+    """What `Database._file_state` gave before it was opened."""
+
+
 class Database:
     _FILE_NAME = "openbook.db"
     # Vectors are keyed by digest, so a large load touches pages all over their indexes.
@@ -30,7 +40,7 @@ class Database:
 
     def __init__(self, folder: Path, timeout: float) -> None:
         self._folder, self._path, self._timeout = folder, folder / self._FILE_NAME, timeout
-        self._idle: list[sqlite3.Connection] = []
+        self._idle: list[_Open] = []
 
     def exists(self) -> bool:
         """Whether there is a knowledge base. A folder that holds something else is an error."""
@@ -65,17 +75,32 @@ class Database:
             ignore.write_text("# A knowledge base holds the text of its documents.\n*\n", encoding="ascii")
         draft.replace(self._path)
 
+    @property
+    def is_read_only(self) -> bool:
+        """Whether it is on a read-only mount, or is protected from this user."""
+        is_writable = os.access(self._folder, os.W_OK) and os.access(self._path, os.W_OK)
+        return not is_writable and os.access(self._path, os.R_OK)
+
+    def require_writable(self) -> None:
+        if self.is_read_only:
+            raise ReadOnlyError(
+                f"The knowledge base in {self._folder} is read-only. To change it, `openbook copy` it to a folder that "
+                "you may write to."
+            )
+
     @contextmanager
-    def transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
+    def transaction(self, *, writes: bool) -> Iterator[sqlite3.Connection]:
         try:
-            connection = self._take_connection()
+            connection, file_state = opened = self._take_connection()
             try:
-                connection.execute(begin)
+                connection.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
                 yield connection
                 connection.commit()
             finally:
                 connection.rollback()
-                self._idle.append(connection)
+                self._idle.append(opened)
+            if writes and self._file_state() != file_state:
+                raise StoreError(f"{self._folder} was replaced during a write, which it does not have. Try again.")
         except sqlite3.Error as error:
             raise self._store_error(error) from error
 
@@ -89,14 +114,14 @@ class Database:
 
     def vacuum(self) -> None:
         """Write the database anew, and empty the write-ahead log, which holds the old pages and waits for readers."""
-        with closing(self._take_connection()) as connection:
+        with closing(self._take_connection().connection) as connection:
             connection.execute("VACUUM")
             if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 raise StoreError("A long read kept the compaction from finishing. Run it again when that is done.")
 
     def close(self) -> None:
         while self._idle:
-            self._idle.pop().close()
+            self._idle.pop().connection.close()
 
     def _schema(self) -> str:
         return resources.files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
@@ -104,30 +129,54 @@ class Database:
     def _migrate(self, connection: sqlite3.Connection, version: int) -> None:
         migrate(SqliteConnection(connection), version, "sqlite")
 
-    def _take_connection(self) -> sqlite3.Connection:
-        try:
-            return self._idle.pop()
-        except IndexError:
-            if not self._path.is_file():  # SQLite would make an empty one
+    def _file_state(self) -> tuple[object, ...]:
+        """What changes if a connection must be opened again. One keeps a deleted file alive, and goes on using it."""
+        with self.translate_errors():
+            try:
+                status = self._path.stat()
+            except (FileNotFoundError, NotADirectoryError):
                 raise StoreError(f"There is no knowledge base in {self._folder}. Run `openbook index PATH`.") from None
-        connection = sqlite3.connect(self._path, self._timeout, isolation_level=None, check_same_thread=False)
+        # A read-only connection may take the file to be frozen, though a writer beyond the mount can change it.
+        changes = (status.st_mtime_ns, status.st_size, self._has_log()) if self.is_read_only else ()
+        return status.st_dev, status.st_ino, *changes
+
+    def _has_log(self) -> bool:
+        return self._path.with_name(f"{self._path.name}-wal").exists()
+
+    def _take_connection(self) -> _Open:
+        file_state = self._file_state()
+        with suppress(IndexError):
+            while (opened := self._idle.pop()).file_state != file_state:
+                opened.connection.close()
+            return opened
+        mode = "mode=rw"
+        if self.is_read_only:  # without its log's files, which it cannot make, SQLite opens only a frozen database
+            mode = "mode=ro" if self._has_log() else "immutable=1"
+        connection = self._connect(f"file:{quote(os.fsencode(self._path), safe='')}?{mode}")
         try:
-            self._check_format(connection)
-            connection.executescript(self._PRAGMAS)
+            return _Open(self._up_to_date(connection), file_state)
         except BaseException:
             connection.close()
             raise
-        return connection
 
-    def _check_format(self, connection: sqlite3.Connection) -> None:
-        """Refuse a file that is not Openbook's, and migrate one of an older format."""
+    def _connect(self, uri: str) -> sqlite3.Connection:
+        return sqlite3.connect(uri, self._timeout, isolation_level=None, check_same_thread=False, uri=True)
+
+    def _up_to_date(self, connection: sqlite3.Connection) -> sqlite3.Connection:
+        """Refuse a file that is not Openbook's, and migrate one of an older format: in a copy, if it is read-only."""
         if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
             raise StoreError(f"{self._path} is not an Openbook database. Name another folder, or restore a backup.")
         if is_outdated(_version(connection), str(self._folder)):
+            if self.is_read_only:
+                with closing(connection) as original:
+                    connection = self._connect("")  # a temporary file, which goes with its connection
+                    original.backup(connection)
             connection.execute("BEGIN IMMEDIATE")
             self._migrate(connection, _version(connection))
             connection.execute(f"PRAGMA user_version = {format_version()}")
             connection.commit()
+        connection.executescript(self._PRAGMAS)
+        return connection
 
     def _store_error(self, error: Exception) -> StoreError:
         code = getattr(error, "sqlite_errorname", "")

@@ -2,12 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
-from platformdirs import user_cache_path
-
+from openbook.stores.derived.cache import IndexCache
 from openbook.stores.derived.indexes import Indexes
-from openbook.stores.derived.searcher import translate_index_errors
 from openbook.stores.postgres.database import Database
 from openbook.stores.postgres.embeddings import Embeddings, PostgresTransaction
 from openbook.stores.services.follower import ServiceFollower
@@ -24,11 +21,9 @@ class PostgresStore(SqlStore):
     def __init__(self, url: str, *, lock_timeout: float, service: NamedService | None, cache: str | None) -> None:
         self._database = Database(url, lock_timeout)
         self.location = self._database.location
-        self._cache = Path(cache).expanduser() if cache else user_cache_path("openbook", appauthor=False)
-        self._own_cache: Path | None = None
         access = self.read, self._transaction
         vectors = ServiceFollower(*service, *access) if service else Embeddings(*access)
-        self._indexes = Indexes(self._index_folder, self.read, lock_timeout, vectors, is_lazy=True)
+        self._indexes = Indexes(IndexCache(cache, self.read).folder, self.read, lock_timeout, vectors, is_lazy=True)
 
     def exists(self) -> bool:
         return self._database.exists()
@@ -55,14 +50,4 @@ class PostgresStore(SqlStore):
             tx.follow_log()
 
     def _vacuum(self) -> None:
-        with self._database.connection() as raw:
-            raw.execute(f"VACUUM (FULL, ANALYZE) {', '.join(TABLES + ACTIVITY_TABLES)}, changes, embeddings".encode())
-
-    def _index_folder(self) -> Path:
-        """This knowledge base's folder in the cache, made on first use."""
-        if self._own_cache is None:
-            with self.read() as snapshot:
-                self._own_cache = self._cache / snapshot.identity()
-        with translate_index_errors():
-            self._own_cache.mkdir(0o700, parents=True, exist_ok=True)  # it holds the documents' words
-        return self._own_cache
+        self._database.vacuum([*TABLES, *ACTIVITY_TABLES, "changes", "embeddings"])

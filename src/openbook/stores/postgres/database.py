@@ -5,7 +5,7 @@ import platform
 import re
 import threading
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import resources
 from typing import Any
@@ -25,11 +25,13 @@ _SCHEMA = re.compile(r"(?<=[?&])schema=([^&]*)&?")
 _LOCK_CLASS = int.from_bytes(b"OPBK")
 _MOST_CONNECTIONS, _CONNECT_SECONDS = 32, 10
 _NO_PGVECTOR = "Install pgvector 0.8 or later on the server, and have a superuser run `CREATE EXTENSION vector` there."
-# A plan kept from when a table was small would scan it once it is large. Compiling costs more than these queries do.
-_SESSION = {"plan_cache_mode": "force_custom_plan", "jit": "off", "random_page_cost": "1.1"}
+# Compiling costs more than these queries do.
+_PLANNING = "SET LOCAL jit = off; SET LOCAL random_page_cost = 1.1"
 
 
 class Database:
+    """It keeps no state in a session: a pooler such as PgBouncer hands each transaction to any of its connections."""
+
     def __init__(self, url: str, lock_timeout: float) -> None:
         self._url = url
         self.location = without_secrets(url)
@@ -48,10 +50,11 @@ class Database:
         self._pool: ConnectionPool[Any] | None = None
         self._opening = threading.Lock()
         self._exists = False
+        self._pgvector_schema = "public"
 
     def exists(self) -> bool:
         if not self._exists:
-            with self.connection() as raw:
+            with self._transaction("BEGIN READ ONLY") as raw:
                 version = self._version(raw)
             if version and is_outdated(version, self.location):
                 with self.writing():  # which migrates it
@@ -88,8 +91,19 @@ class Database:
                 raw.execute("UPDATE openbook_format SET version = %s", [format_version()])
             yield connection
 
+    def vacuum(self, tables: Sequence[str]) -> None:
+        """Write these tables anew. It cannot run in a transaction, so they are named in full."""
+        names = ", ".join(f'"{self._schema}".{table}' for table in tables)
+        with self._connection() as raw:
+            raw.execute(f"VACUUM (FULL, ANALYZE) {names}".encode())
+
+    def close(self) -> None:
+        pool, self._pool = self._pool, None
+        if pool:
+            pool.close()
+
     @contextmanager
-    def connection(self) -> Iterator[psycopg.Connection[Any]]:
+    def _connection(self) -> Iterator[psycopg.Connection[Any]]:
         """Borrow a connection from the pool, outside any transaction."""
         try:
             pool, raw = self._take_connection()
@@ -102,20 +116,16 @@ class Database:
         except psycopg.Error as error:
             raise self._store_error(error) from None
 
-    def close(self) -> None:
-        pool, self._pool = self._pool, None
-        if pool:
-            pool.close()
-
     def _require_schema(self) -> None:
         if not self.exists():
             raise StoreError(f"There is no knowledge base in {self.location}. Run `openbook index PATH`.")
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[psycopg.Connection[Any]]:
-        with self.connection() as raw:
-            raw.execute(begin.encode())
+        with self._connection() as raw:
+            search_path = f'SET LOCAL search_path = "{self._schema}", {self._pgvector_schema}'
             try:
+                raw.execute(f"{begin}; {search_path}; {_PLANNING}".encode())
                 yield raw
             except BaseException:
                 if not raw.broken:
@@ -137,7 +147,7 @@ class Database:
             if (pool := self._pool) is None:
                 psycopg.connect(**self._options).close()  # unlike a pool, it says why it fails
                 pool = self._pool = ConnectionPool(
-                    kwargs=self._options | {"autocommit": True},
+                    kwargs=self._options | {"autocommit": True, "prepare_threshold": None},
                     configure=self._configure,
                     min_size=1,
                     max_size=_MOST_CONNECTIONS,
@@ -149,10 +159,7 @@ class Database:
     def _configure(self, raw: psycopg.Connection[Any]) -> None:
         adapt(raw)
         found = raw.execute("SELECT extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'")
-        [pgvector_schema] = found.fetchone() or ["public"]
-        path = f'"{self._schema}", {pgvector_schema}'
-        for setting in (_SESSION | {"search_path": path}).items():
-            raw.execute("SELECT set_config(%s, %s, false)", setting)
+        [self._pgvector_schema] = found.fetchone() or ["public"]
 
     def _version(self, raw: psycopg.Connection[Any]) -> int | None:
         """The schema's format version, or None if it has no tables."""
@@ -182,7 +189,9 @@ class Database:
     def _create(self, raw: psycopg.Connection[Any]) -> None:
         raw.execute("SELECT pg_advisory_xact_lock(%s, -1)", [_LOCK_CLASS])  # another schema may be making the extension
         try:
-            raw.execute("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public")
+            # Azure refuses the statement to ordinary roles, even with IF NOT EXISTS and where it is installed.
+            if not raw.execute("SELECT 1 FROM pg_extension WHERE extname = 'vector'").fetchone():
+                raw.execute("CREATE EXTENSION vector SCHEMA public")
         except (errors.FeatureNotSupported, errors.UndefinedFile, errors.InsufficientPrivilege) as error:
             raise StoreError(f"{self.location} lacks pgvector ({error.diag.message_primary}). {_NO_PGVECTOR}") from None
         sql = """SELECT string_to_array(extversion, '.')::int[] >= '{0,8}', getdatabaseencoding()::text,

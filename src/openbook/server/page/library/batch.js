@@ -73,7 +73,7 @@ async function outcomeOf(item) {
     const own = report.warnings.flatMap((warning) => ids.filter((id) => warning.startsWith(`${id}: `)).map((id) => warning.slice(id.length + 2)));
     return { state, password: null, reason: own.length > 0 && plainly(`Not all of it was read. ${own.join(" ")}`) };
   } catch (error) {
-    if (error.status === 409) return { state: "exists", existing: error.body.existing };
+    if (error.body?.existing) return { state: "exists", existing: error.body.existing };
     if (error.status !== 422) return { state: "failed", reason: explain(error), mayRetry: true };
     if (NEEDS_A_PASSWORD.test(error.message)) return { state: "locked", isPasswordWrong: Boolean(password) };
     // The message opens with the file's name, which the row has already.
