@@ -1,6 +1,7 @@
 """Takes one question through the stages: plan, search, answer."""
 
 from collections.abc import Generator, Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from threading import Event
@@ -9,6 +10,7 @@ from openbook.answering.answer import NO_QUESTION, build_answer
 from openbook.answering.generative.budget import count_sent, filling_settings, first_passages, has_new_text, prompt_for
 from openbook.api.answerers import answerer_for
 from openbook.api.engine import Engine
+from openbook.api.spans import CallSpans
 from openbook.config.settings import Settings
 from openbook.core.llm import LLMClient, raise_if_cancelled
 from openbook.core.records import Scope
@@ -33,13 +35,15 @@ class Pipeline:
         self._is_k_given, self._has_replanned = is_k_given, False
         self.trace = Trace()
         self.tracer = Tracer(self.trace)
+        self._spans = CallSpans(settings, self.trace, self.tracer)
         self._reranker = engine.models.reranker(settings) if settings.rerank else None
         self._has_llm = settings.llm != "none"
         self._planner: Planner = self._llm_planner() if self._has_llm else RulePlanner()
 
     def search(self, question: Question) -> Passages:
         """Plan and search."""
-        return self.search_for(self._planner.plan(question, self.tracer, may_summarise=False))
+        with self._spans.call("search", question.text):
+            return self.search_for(self._planner.plan(question, self.tracer, may_summarise=False))
 
     def search_for(self, plan: Plan) -> Passages:
         """Search by a plan that was made already."""
@@ -50,9 +54,11 @@ class Pipeline:
         if is_small_talk(question.text):
             answer = build_answer(NO_QUESTION, SearchResult(Plan([]), [], []), self.trace)
             return iter([answer.text, answer])
-        answerer = self._answerer(is_streaming=is_streaming)
-        result = self._search_to_answer(question, answerer, is_for_prompt=self._has_llm)
-        return self._pieces(question, result, answerer)
+        with ExitStack() as call:
+            call.enter_context(self._spans.call("ask", question.text))
+            answerer = self._answerer(is_streaming=is_streaming)
+            result = self._search_to_answer(question, answerer, is_for_prompt=self._has_llm)
+            return _within(call.pop_all(), self._pieces(question, result, answerer))
 
     def evidence(self, question: Question) -> SearchResult:
         """What the answerer would be given."""
@@ -90,7 +96,10 @@ class Pipeline:
     def _search(self, plan: Plan, settings: Settings | None = None, *, is_to_answer: bool = True) -> SearchResult:
         raise_if_cancelled(self._cancel)
         settings = settings or self._settings
-        with self._engine.store.search() as searcher:
+        with (
+            self._spans.retrieval([query.text for query in plan.queries]) as found,
+            self._engine.store.search() as searcher,
+        ):
             generation = searcher.generation()
             assert generation is not None
             embedder = self._engine.models.embedder(generation.recipe, settings)
@@ -98,6 +107,7 @@ class Pipeline:
                 searcher, generation, self._scope, embedder, self._reranker, settings, self.tracer, AFTER_SCORING
             )
             result = search(retriever, plan)
+            found += result.passages
             return with_missing_terms(retriever, result) if is_to_answer else result
 
     def _pieces(self, question: Question, result: SearchResult, answerer: Answerer) -> Iterator[str | Answer]:
@@ -106,6 +116,7 @@ class Pipeline:
         if isinstance(reply, Declined) and (plan := self._replan(result.plan)):
             reply, result = yield from self._try_again(question, plan, answerer, reply, result)
         answer = build_answer(reply, self._as_sent(question, result), self.trace)
+        self._spans.answered(answer)
         if answer.refused:
             yield answer.text
         yield answer
@@ -146,3 +157,9 @@ class Pipeline:
 
     def _llm_if_named(self) -> LLMClient | None:
         return self._llm() if self._has_llm else None
+
+
+def _within(call: ExitStack, pieces: Iterator[str | Answer]) -> Iterator[str | Answer]:
+    """The pieces, after which the call ends."""
+    with call:
+        yield from pieces

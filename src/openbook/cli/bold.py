@@ -1,7 +1,4 @@
-"""Turns Markdown's `**bold**` into a terminal's. All else stays as it was written, code above all.
-
-server/page/markdown.js has the same rules for the web page.
-"""
+"""Turns Markdown's `**bold**` into a terminal's. All else stays as it was written, code above all."""
 
 import re
 from dataclasses import dataclass, field

@@ -74,6 +74,7 @@ def build_parser() -> Parser:
     _draft_flags(command("questions", "evaluating:draft", "Have an LLM draft a question set from the documents."))
     _serve_flags(command("serve", "serving:serve", "Serve the web page, the HTTP API and MCP.", "[PATH...] "))
     _group_flag(command("mcp", "serving:mcp", "Serve MCP on standard input and output, for an agent."))
+    _slack_flags(command("slack", "serving:slack", "Answer in Slack."))
     _key_flags(command("keys", "serving:keys", "Create, list or revoke the server's keys.", "ACTION [NAME] "))
     for added in parser.commands.values():
         _common_flags(added)
@@ -135,13 +136,19 @@ def _ask_flags(parser: Parser) -> None:
 
 
 def _serve_flags(parser: Parser) -> None:
-    parser.add_argument("--host", default="127.0.0.1", help="Any but loopback needs a key. Default: 127.0.0.1.")
+    parser.add_argument(
+        "--host", default="127.0.0.1", help="Any but loopback needs a key or sign-in. Default: 127.0.0.1."
+    )
     parser.add_argument("--port", type=int, default=8000, metavar="N", help="0 takes a free one. Default: 8000.")
     parser.add_argument("--watch", action="store_true", help="Go on syncing as sources change.")
     parser.add_argument(
         "--feedback", metavar="FILE", help="Where complaints go. Default: feedback.jsonl in the folder."
     )
     _index_flags(parser)
+
+
+def _slack_flags(parser: Parser) -> None:
+    parser.add_argument("--manifest", action="store_true", help="Print the Slack app to create, and stop.")
 
 
 def _key_flags(parser: Parser) -> None:
@@ -151,7 +158,7 @@ def _key_flags(parser: Parser) -> None:
     parser.add_argument("name", nargs="?", metavar="NAME", help="Who or what holds the key.")
     parser.add_argument("--group", action="append", metavar="GROUP", help="It sees this group's documents. Repeatable.")
     parser.add_argument("--write", action="store_true", help="It may add, replace and delete what it sees.")
-    parser.add_argument("--admin", action="store_true", help="It may read /metrics.")
+    parser.add_argument("--admin", action="store_true", help="It may use the admin's view, and read /metrics.")
     parser.add_argument("--delegate", action="store_true", help="It names each end user's groups, within its own.")
 
 

@@ -1,12 +1,14 @@
-"""`serve`, `mcp` and `keys`."""
+"""`serve`, `mcp`, `slack` and `keys`."""
 
 import json
 import os
+import signal
 import threading
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
+from importlib import resources
 from pathlib import Path
 
 from openbook.access import sites
@@ -15,6 +17,7 @@ from openbook.api.backend_view import BackendView
 from openbook.cli import options
 from openbook.cli.indexing import show_watch, summary, sync_paths
 from openbook.cli.terminal import say, say_json, say_table, tell
+from openbook.core.extras import import_extra
 from openbook.errors import InputError
 
 _RIGHTS = ("write", "admin", "delegate")
@@ -78,6 +81,20 @@ def _view(kb: Backend, args: Namespace) -> BackendView:
     if (api_key := kb.keys.find(secret.strip())) is None:
         raise InputError("OPENBOOK_KEY is not a valid key. `openbook keys create NAME` makes one.")
     return kb.view(api_key.groups).within(args.groups)
+
+
+def slack(args: Namespace) -> bool:
+    if args.manifest:
+        print(resources.files("openbook.integrations.slack").joinpath("manifest.yaml").read_text("utf-8"), end="")
+        return True
+    bot = import_extra("openbook.integrations.slack.bot", "slack").Bot
+    stop = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stop.set())
+    with options.open_knowledge_base(args) as kb:
+        kb.require_created()
+        kb.load_models()
+        bot(kb).run(lambda: print("Connected to Slack. Ctrl-C stops.", flush=True), stop)
+    return True
 
 
 def keys(args: Namespace) -> bool:

@@ -33,6 +33,7 @@ DEFAULT_REFRESH_SECONDS = 600
 OBJECT_PREFIX = "object:"
 """Starts the name of a model that is the user's own object."""
 _TABLES = {
+    "slack_channels": 'groups by a channel\'s id, such as {"C0123ABC": ["hr"]}',
     "glossary": 'synonyms by term, such as {"PTO": ["vacation", "paid time off"]}',
     "group_aliases": """callers' groups by a source's group, such as {"ITS NAME": ["hr"]}""",
 }
@@ -138,6 +139,10 @@ class Settings:
     )
     scheduler: str | None = _setting(
         None, "A Dask scheduler to read, chunk and embed on, such as tcp://HOST:8786.", str
+    )
+    trace_text: bool = _setting(False, "Whether OpenTelemetry spans hold questions, answers and documents' ids.")
+    slack_channels: dict[str, list[str]] | None = _setting(
+        None, """The groups whose documents a Slack channel gets, as in {"C0123ABC": ["hr"]}.""", dict
     )
 
     max_body_mb: float = _setting(1.0, "The largest request that `serve` takes, uploads aside.", least=0.001)

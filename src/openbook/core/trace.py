@@ -13,6 +13,7 @@ class Tracer:
 
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
+        self._starts: dict[int, int] = {}
 
     @contextmanager
     def stage(self, name: str) -> Iterator[Stage]:
@@ -28,7 +29,12 @@ class Tracer:
     def open_stage(self, name: str) -> Stage:
         """Record a stage whose time and usage the caller fills in, as a stream must."""
         self._trace.stages.append(stage := Stage(name))
+        self._starts[id(stage)] = time.time_ns()
         return stage
+
+    def started_at(self, stage: Stage) -> int:
+        """When a stage of the trace began, in nanoseconds since 1970."""
+        return self._starts[id(stage)]
 
     @contextmanager
     def step(self, name: str) -> Iterator[Stage]:

@@ -70,6 +70,8 @@ def create_app(service: Service) -> FastAPI:
         static_url="/docs/static",
         redirect_slashes=False,
         lifespan=lifespan,
+        # Its own spans and logs have each path and query, and so documents' ids and users' words.
+        telemetry={"tracing": service.settings.trace_text, "logs": service.settings.trace_text},
     )
     for route in app.routes:  # so far, only what /docs loads
         assert isinstance(route, Route | Mount)

@@ -3,7 +3,8 @@
 import time
 from pathlib import Path
 
-from starlette.datastructures import MutableHeaders
+from opentelemetry import context, propagate, trace
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from openbook.server.metrics import Metrics
@@ -42,6 +43,9 @@ class ResponseMiddleware:
                     headers.setdefault(name, value)
             await send(message)
 
+        # A question's spans go under the one that its caller names in `traceparent`.
+        is_traced = trace.get_current_span().get_span_context().is_valid
+        token = context.attach(context.get_current() if is_traced else propagate.extract(Headers(scope=scope)))
         try:
             await self._app(scope, receive, send_with_headers)
         except Exception as error:
@@ -49,6 +53,7 @@ class ResponseMiddleware:
             if not status:
                 await response(scope, receive, send_with_headers)
         finally:
+            context.detach(token)
             self._record(scope, status, time.perf_counter() - started)
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:

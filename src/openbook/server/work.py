@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from contextvars import copy_context
 from threading import Event
 from typing import Any, TypeVar
 
@@ -68,7 +69,7 @@ class WorkQueue:
                 has_left.set()
 
         self.in_flight += 1
-        self._threads.submit(run)
+        self._threads.submit(copy_context().run, run)  # which has the span that the request came with
         watcher = asyncio.create_task(watch_for_disconnect())
         try:
             while (item := await results.get()) is not _DONE:

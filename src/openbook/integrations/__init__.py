@@ -1,0 +1,1 @@
+"""Openbook in other programs: retrievers for LangChain, LlamaIndex and Haystack, and a Slack bot. Each is an extra."""

@@ -1,0 +1,1 @@
+"""The Slack bot that `openbook slack` runs."""
