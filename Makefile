@@ -30,10 +30,16 @@ format: .venv/dev.installed
 docs: .venv/dev.installed
 	$(BIN)/python docs/generate.py
 
+# Three packages have no newer wheels for Intel Macs.
+INTEL_MAC := sys_platform == "darwin" and platform_machine == "x86_64"
+ELSEWHERE := sys_platform != "darwin" or platform_machine != "x86_64"
+last_wheel = -e 's/^$(1)==.*/&; $(ELSEWHERE)\n$(1)==$(2); $(INTEL_MAC)/'
+FOR_INTEL_MACS := sed $(call last_wheel,cryptography,48.0.1) $(call last_wheel,onnxruntime,1.23.2) $(call last_wheel,text2num,2.5.2)
+
 constraints:
 	$(PYTHON) -m venv --clear .tools/pins
 	.tools/pins/bin/python -m pip install --quiet ".[dev]"
-	.tools/pins/bin/python -m pip freeze --exclude openbook > constraints.txt
+	.tools/pins/bin/python -m pip freeze --exclude openbook | $(FOR_INTEL_MACS) > constraints.txt
 
 # Bundles the page's libraries again. Only this needs Node.js.
 vendor:

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
-from text_to_num import find_numbers
+from text_to_num import text2num
 
 from openbook.text.words import stems, well_formed
 
@@ -28,8 +29,11 @@ _UNIT = re.compile(
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 _TOKEN = re.compile(r"\w+|(?!\b-\b)\S")  # a word or a mark, but not the hyphen of "twenty-five"
-# Words that text2num would count: "hundreds", "the ones", "OS", "a thirty second delay", "o'clock".
-_NO_NUMBER = re.compile(r"\w+s|second|o", re.IGNORECASE)
+# Words that text2num would count: "hundreds", "the ones", "OS", "o'clock". A trillion is left to `_SCALE`.
+_NO_NUMBER = re.compile(r"\w+s|oh?|and|trillion")
+_ENDS_AN_ORDINAL = re.compile(  # but not in "a thirty second delay"
+    r"(?: and)?[ -](?:first|third|fourth|fifth|sixth|seventh|eighth|ninth)\b", re.IGNORECASE
+)
 _AND_OF_A_RANGE = re.compile(rf"\b({_SCALE_WORD}) (?P<and>and) [\w-]+ \1\b", re.IGNORECASE)
 _ARTICLE = re.compile(r"\b(?:(?P<half>half )|(?P<quarter>quarter (?:of )?))?a\s\Z", re.IGNORECASE)
 _LOOK_BACK_CHARS = 16
@@ -102,38 +106,54 @@ def _in_digits(text: str) -> Iterator[_Numeral]:
 def _in_words(text: str) -> Iterator[_Numeral]:
     """Finds the numbers that are spelled out in English, but no ordinals."""
     range_ands = {match.start("and") for match in _AND_OF_A_RANGE.finditer(text)}
-    words = [_Word(match, match.start() in range_ands) for match in _TOKEN.finditer(well_formed(text))]
-    for found in find_numbers(words, "en", threshold=0):
-        if found.is_ordinal:
+    tokens = list(_TOKEN.finditer(well_formed(text)))
+    words = ["," if token.start() in range_ands else token[0].lower() for token in tokens]
+    end = 0
+    for start, first in enumerate(words):
+        if start < end or _value_of(first) is None:
             continue
-        first, last = words[found.start].match, words[found.end - 1].match
-        value = Decimal(str(found.value))
-        if first[0].lower() in _SCALES:
-            article = _before(_ARTICLE, text, first.start())
+        value, end = _longest_number(words, start)
+        if value % 10 == 0 and value >= 20 and _ENDS_AN_ORDINAL.match(text, tokens[end - 1].end()):
+            continue
+        if first in _SCALES:
+            article = _before(_ARTICLE, text, tokens[start].start())
             if not article:
                 continue  # "several hundred" and "per million" state no number
             if article["half"]:
                 value /= 2
             elif article["quarter"]:
                 value /= 4
-        yield _Numeral(first.start(), last.end(), value)
+        yield _Numeral(tokens[start].start(), tokens[end - 1].end(), value)
+
+
+def _longest_number(words: list[str], start: int) -> tuple[Decimal, int]:
+    """The value of the most words from `start` that make one number, and the index after them."""
+    spelled, end = words[start], start + 1
+    while spelled != "zero" and end < len(words):
+        following = end + (words[end] == "and" and words[end - 1] in _SCALES)
+        if following == len(words) or _value_of(longer := f"{spelled} {words[following]}") is None:
+            break
+        spelled, end = longer, following + 1
+    decimals = ""
+    if words[end : end + 1] == ["point"]:
+        while end + 1 + len(decimals) < len(words) and (digit := _value_of(words[end + 1 + len(decimals)])) in range(
+            10
+        ):
+            decimals += str(digit)
+    return Decimal(f"{_value_of(spelled)}.{decimals}"), end + (decimals != "") + len(decimals)
+
+
+@lru_cache(maxsize=50_000)
+def _value_of(spelled: str) -> int | None:
+    """This is the one call that text2num 2 and 3 share. Intel Macs have no wheel of 3."""
+    last_word = spelled.rpartition(" ")[2]
+    if not last_word.isalpha() or _NO_NUMBER.fullmatch(last_word):
+        return None
+    try:
+        return int(text2num(spelled, "en"))
+    except ValueError:
+        return None
 
 
 def _before(pattern: re.Pattern[str], text: str, offset: int) -> re.Match[str] | None:
     return pattern.search(text, max(0, offset - _LOOK_BACK_CHARS), offset)
-
-
-class _Word:
-    """A word or mark, with the methods of text2num's `Token` protocol."""
-
-    def __init__(self, match: re.Match[str], separates_numbers: bool) -> None:
-        self.match, self._separates_numbers = match, separates_numbers
-
-    def text(self) -> str:
-        return self.match[0]
-
-    def nt_separated(self, previous: "_Word") -> bool:
-        return False  # for pauses in speech
-
-    def not_a_number_part(self) -> bool:
-        return self._separates_numbers or _NO_NUMBER.fullmatch(self.match[0]) is not None
