@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from openbook.answering.generative.history import alternating, from_first_question
 from openbook.answering.passages import NumberedPassage
 from openbook.core.trace import Tracer
 from openbook.errors import InputError
@@ -40,14 +41,14 @@ def build_prompt(
     tracer: Tracer,
 ) -> Prompt:
     """Fit the prompt into the budget, by dropping old turns, and then whole passages from the bottom."""
-    turns, template = recent_turns(history, budget // 4), template and _checked_template(template)
+    turns, template = _fitting_turns(history, budget), template and _checked_template(template)
     blocks = _fitting_blocks(passages, budget - count_tokens(_messages(question, turns, [], template)))
     if passages and not blocks:
         raise InputError(
             f"Not one passage fits in a prompt of {budget:,} tokens. "
             "Raise `context_tokens` or the model's context, or lower `passage_chars`."
         )
-    if len(turns) < len(history):
+    if len(turns) < len(from_first_question(history)):
         tracer.note(f"The first {len(history) - len(turns)} turns of the conversation did not fit in the prompt.")
     if dropped := len(passages) - len(blocks):
         tracer.open_stage("prompt").details["dropped_passages"] = dropped
@@ -62,8 +63,12 @@ def count_fitting(
     question: str, history: Sequence[Message], passages: Sequence[NumberedPassage], *, template: str | None, budget: int
 ) -> int:
     """How many of the passages `build_prompt` would keep."""
-    turns, template = recent_turns(history, budget // 4), template and _checked_template(template)
+    turns, template = _fitting_turns(history, budget), template and _checked_template(template)
     return len(_fitting_blocks(passages, budget - count_tokens(_messages(question, turns, [], template))))
+
+
+def _fitting_turns(history: Sequence[Message], budget: int) -> list[Message]:
+    return from_first_question(recent_turns(history, budget // 4))
 
 
 def _fitting_blocks(passages: Sequence[NumberedPassage], room: int) -> list[str]:
@@ -90,8 +95,7 @@ def _messages(question: str, turns: Sequence[Message], blocks: Sequence[str], te
     asked = _SLOT.sub(lambda slot: slots[slot[1]], template or "{passages}\n\nQuestion: {question}")
     return [
         *([] if template else [{"role": "system", "content": INSTRUCTION}]),
-        *turns,
-        {"role": "user", "content": asked},
+        *alternating([*turns, {"role": "user", "content": asked}]),
     ]
 
 
