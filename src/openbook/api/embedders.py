@@ -12,6 +12,7 @@ from openbook.core.records import Recipe, Space
 from openbook.errors import InputError, ModelError
 from openbook.models.keyword_only import NoEmbedder
 from openbook.models.own import OwnEmbedder
+from openbook.models.prefixes import prefixes_by_name
 from openbook.models.recorded import RecordedEmbedder
 
 _SHORTENED = "shortened"  # the revision of a hosted model that is asked for `dimensions`
@@ -56,12 +57,13 @@ class Embedders:
             self._own[model_name(model)] = OwnEmbedder(model)
 
     def _hosted(self, name: str, settings: Settings, recorded_dimension: int | None) -> Embedder:
+        query_prefix, passage_prefix = prefixes_by_name(name)
         options = replace(
             request_options(settings),
             dimensions=settings.dimensions,
             recorded_dimension=recorded_dimension,
-            query_prefix=settings.query_prefix or "",
-            passage_prefix=settings.passage_prefix or "",
+            query_prefix=query_prefix if settings.query_prefix is None else settings.query_prefix,
+            passage_prefix=passage_prefix if settings.passage_prefix is None else settings.passage_prefix,
         )
         embedder: Embedder = self._providers.model("embedder", name, options)
         return embedder

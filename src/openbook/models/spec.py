@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from openbook.errors import ModelError
+from openbook.models.prefixes import BGE, E5, NOMIC
 
 Task: TypeAlias = Literal["embed", "classify", "extract", "generate"]
 
 _POOLINGS = {"mean_tokens": "mean", "cls_token": "cls", "max_tokens": "max", "lasttoken": "last"}
-_BGE_INSTRUCTION = "Represent this sentence for searching relevant passages: "
-_PREFIXES_IN_READMES = [("search_query: ", "search_document: "), ("query: ", "passage: "), (_BGE_INSTRUCTION, "")]
+_PREFIXES_IN_READMES = [NOMIC, E5, BGE]
 
 
 @dataclass(frozen=True)
