@@ -34,7 +34,11 @@ class FakeProviders(ThreadingHTTPServer):
         """A Status or Reply for each next call of a model. After those, calls succeed."""
         self.pages = {"/api/show": {"model_info": {"general.architecture": "llama", "llama.context_length": 2048}}}
         """What it says of itself, by path."""
+        self.usual_reply = Reply()
         self.refused_parameters, self.poison = set(), None
+        self.refusal = "Unsupported parameter: '{name}'"
+        self.check = lambda body: None
+        """A limit of this server's own. It returns a Status for a request that breaks it."""
         self.resume = threading.Event()
         """Clear it, and each stream waits before its first event."""
         self.resume.set()
@@ -46,7 +50,7 @@ class FakeProviders(ThreadingHTTPServer):
     def answer(self, request, api):
         with self.lock:
             self.calls.append(request)
-            step = self.script.popleft() if self.script else Reply()
+            step = self.script.popleft() if self.script else self.usual_reply
             self.in_flight += 1
             self.most_in_flight = max(self.most_in_flight, self.in_flight)
         time.sleep(self.delay)
@@ -59,7 +63,9 @@ class FakeProviders(ThreadingHTTPServer):
             return Status(500)
         for name in self.refused_parameters:
             if f'"{name}"' in sent:
-                return Status(400, message=f"Unsupported parameter: '{name}'")
+                return Status(400, message=self.refusal.format(name=name))
+        if refused := self.check(request.body):
+            return refused
         try:
             return api(request.body, step, self.embedded)
         except RefusedError as refusal:

@@ -3,7 +3,7 @@
 import json
 import re
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 DIMENSION = 32
 
@@ -17,6 +17,10 @@ class Reply:
     pieces: tuple = ("Twenty ", "days [1].")
     end: str = "stop"
     """`stop`, `length` or `blocked`; or with no finish reason: `silence`, `drop` (the connection) or `error`."""
+    finish_reason: str = ""
+    """An OpenAI-style server's own word for the ending."""
+    reasoning: int = 0
+    """The tokens that the model must reason for, out of the limit, before it writes a piece for each token left."""
     has_usage: bool = True
     is_streamed: bool = True
     pause: float = 0
@@ -56,14 +60,27 @@ def _data(events):
     return [f"data: {json.dumps(event)}\n\n" for event in events]
 
 
+def _within(limit, reply):
+    """What is written of a reply that starts with reasoning, and the tokens that it all took."""
+    if not reply.reasoning:
+        return reply, 10
+    pieces = reply.pieces[: max(0, limit - reply.reasoning)]
+    end = reply.end if pieces == reply.pieces else "length"
+    return replace(reply, pieces=pieces, end=end), min(limit, reply.reasoning + len(pieces))
+
+
 def openai_chat(body, reply, _):
     _require(not {"max_tokens", "max_completion_tokens"} <= body.keys(), "give one limit")
-    usage = {"prompt_tokens": 100, "completion_tokens": 10}
+    roles = [message["role"] for message in body["messages"] if message["role"] != "system"]
+    _require(roles == ["user", "assistant"] * (len(roles) // 2) + ["user"], "Conversation roles must alternate")
+    reply, written = _within(body.get("max_tokens") or body["max_completion_tokens"], reply)
+    usage = {"prompt_tokens": 100, "completion_tokens": written}
     if not reply.is_streamed:
         return {"choices": [{"message": {"content": "".join(reply.pieces)}}], "usage": usage}
     events = [{"choices": [{"delta": {"role": "assistant", "reasoning_content": "Hmm."}}]}]
     events += [{"choices": [{"delta": {"content": piece}}]} for piece in reply.pieces]
-    if reason := {"stop": "stop", "length": "length", "blocked": "content_filter"}.get(reply.end):
+    reasons = {"stop": "stop", "length": "length", "blocked": "content_filter"}
+    if reason := reply.finish_reason or reasons.get(reply.end):
         events.append({"choices": [{"delta": {}, "finish_reason": reason}]})
         events += [{"choices": [], "usage": usage}] if reply.has_usage and "stream_options" in body else []
         return Stream([*_data(events), "data: [DONE]\n\n"], reply)
@@ -102,10 +119,15 @@ def ollama_chat(body, reply, _):
     prompt = _tokens(*(message["content"] for message in body["messages"]))
     fits = prompt <= body["options"].get("num_ctx", 4096)
     _require(fits or body.get("truncate", True), "the input length exceeds the context length")
-    events = [{"message": {"role": "assistant", "content": "", "thinking": "Hmm."}}]
+    reply, written = _within(min(body["options"]["num_predict"], body["options"]["num_ctx"] - prompt), reply)
+    events = []
+    if reply.reasoning and body["think"]:
+        events.append({"message": {"role": "assistant", "content": "", "thinking": "Hmm."}})
+    elif reply.reasoning:  # `think: false` turns off only the parser, and the template has already opened the tag
+        events.append({"message": {"role": "assistant", "content": "Hmm.</think>" if reply.pieces else "Hmm."}})
     events += [{"message": {"role": "assistant", "content": piece}} for piece in reply.pieces]
     if reply.end in ("stop", "length"):
-        usage = {"prompt_eval_count": 100, "eval_count": 10} if reply.has_usage else {}
+        usage = {"prompt_eval_count": 100, "eval_count": written} if reply.has_usage else {}
         events.append({"message": {"role": "assistant"}, "done": True, "done_reason": reply.end, **usage})
     if reply.end == "error":
         events.append({"error": "Overloaded"})

@@ -45,10 +45,19 @@ class LLMClient:
     def complete(self, instruction: str, text: str, *, max_tokens: int) -> str:
         """The whole reply. Its cost goes to the meter."""
         messages = [{"role": "system", "content": instruction}, {"role": "user", "content": text}]
-        reply = ""
+        reply, is_worth_repeating = self._collect(messages, max_tokens)
+        if is_worth_repeating:
+            reply, _ = self._collect(messages, max_tokens)
+        return reply
+
+    def _collect(self, messages: Sequence[Message], max_tokens: int) -> tuple[str, bool]:
+        """One reply, and whether it was cut short where another would not be."""
+        reply, is_worth_repeating = "", False
         for piece in self.stream(messages, max_tokens=max_tokens):
             if isinstance(piece, Usage):
                 charge(piece)
-            elif isinstance(piece, str):
+            elif isinstance(piece, CutShort):
+                is_worth_repeating = piece.is_worth_repeating
+            else:
                 reply += piece
-        return reply
+        return reply, is_worth_repeating

@@ -278,3 +278,6 @@ class Inference(NamedTuple):
 @dataclass(frozen=True)
 class CutShort:
     """Ends the stream of a reply that reached its length limit."""
+
+    is_worth_repeating: bool = False
+    """Whether hidden reasoning took the room, and the same call would now get more."""

@@ -4,6 +4,7 @@ import anthropic
 import openai
 import pytest
 
+from openbook.core.llm import LLMClient
 from openbook.core.records import CutShort
 from openbook.errors import ModelError
 from openbook.models.providers.anthropic import AnthropicChat
@@ -80,6 +81,7 @@ def test_an_empty_reply_is_retried_and_counted_then_told(chat, fake):
 
 
 def test_a_model_that_spends_its_limit_on_reasoning_gets_more_room_once(chat, fake):
+    fake.pages["/api/show"]["model_info"]["llama.context_length"] = 32768
     fake.script += [Reply(("<think>Hmm",), "length")] * 2
     with pytest.raises(ModelError, match="answer_tokens"):
         reply_of(chat)
@@ -117,6 +119,78 @@ def test_refused_parameters_are_dropped_once_and_for_all(build, fake, adapter, m
     assert reply_of(chat)[:2] == reply_of(chat)[:2] == WHOLE[:2]
     assert len(fake.calls) == len(refused) + 2
     assert any(limit in json.dumps(fake.calls[-1].body) for limit in ('tokens": 77', 'Tokens": 4173'))
+
+
+@pytest.mark.parametrize(
+    ("adapter", "refused", "limit"),
+    [
+        (GoogleChat, "thinkingConfig", '"maxOutputTokens": 4173'),
+        (OpenAIChat, "stream_options", '"max_tokens": 77'),
+        (AnthropicChat, "temperature", '"max_tokens": 77'),
+    ],
+)
+def test_a_refusal_that_names_nothing_is_tried_without_optional_parameters(build, fake, adapter, refused, limit):
+    fake.refused_parameters, fake.refusal = {refused}, "Request contains an invalid argument."
+    chat = build(adapter, retries=0)
+    assert reply_of(chat)[:2] == reply_of(chat)[:2] == WHOLE[:2]
+    assert len(fake.calls) == 3 and limit in json.dumps(fake.calls[-1].body)
+
+
+@pytest.mark.parametrize("message", ["Bad request", "'max_tokens' is too large"])
+def test_parameters_that_were_not_at_fault_are_sent_again(build, fake, message):
+    chat, fake.check = build(OpenAIChat), lambda body: Status(400, message=message)
+    with pytest.raises(ModelError, match=message):
+        reply_of(chat)
+    fake.check = lambda body: None
+    assert reply_of(chat) == WHOLE and fake.calls[-1].body == fake.calls[0].body
+
+
+@pytest.mark.parametrize("reason", ["abort", "error", "insufficient_system_resource"])
+def test_a_reply_that_the_server_gave_up_on_is_not_complete(build, fake, reason):
+    fake.script += [Reply((), finish_reason=reason), Reply(("Staff may",), finish_reason=reason)]
+    with pytest.raises(ModelError, match="broke off its reply on try 2"):
+        reply_of(build(OpenAIChat))
+
+
+def test_mistrals_parts_and_its_word_for_a_full_window_are_understood(build, fake):
+    thought = {"type": "thinking", "thinking": [{"type": "text", "text": "Hmm."}]}
+    pieces = ([thought], [thought, {"type": "text", "text": "Twenty "}], "days [1].")
+    fake.script.append(Reply(pieces, finish_reason="model_length"))
+    assert reply_of(build(OpenAIChat)) == [*WHOLE, CutShort()]
+
+
+@pytest.mark.parametrize(("reasoning", "think"), [(0, False), (5, True), (500, True)])
+def test_ollama_is_told_not_to_think_only_if_the_model_can_stop(build, fake, reasoning, think):
+    fake.pages["/api/show"]["capabilities"] = ["completion", "thinking"]
+    fake.usual_reply = Reply(reasoning=reasoning)
+    chat = build(OllamaChat, retries=0)
+    assert reply_of(chat)[:-1] == reply_of(chat)[:-1] == WHOLE[:2]
+    assert [call.body["think"] for call in fake.calls] == [False, think, think]
+
+
+def test_ollamas_window_grows_to_hold_the_reasoning(build, fake):
+    fake.pages["/api/show"]["model_info"]["llama.context_length"] = 32768
+    fake.pages["/api/show"]["capabilities"] = ["completion", "thinking"]
+    fake.usual_reply = Reply(reasoning=3000)
+    chat = build(OllamaChat, context_tokens=1000)
+    assert reply_of(chat)[:-1] == WHOLE[:2] and chat.context_window == 1000
+
+
+def test_room_for_reasoning_stays_within_the_servers_window(build, fake):
+    fake.pages = {"/v1/models": {"data": [{"id": "some-model", "max_model_len": 2000}]}}
+    too_long = Status(400, message="This model's maximum context length is 2000 tokens")
+    fake.check = lambda body: too_long if body.get("max_tokens", 2000) > 1980 else None
+    fake.script += [Reply(reasoning=1500)] * 2 + [Reply(reasoning=2500)]
+    chat = build(OpenAIChat)
+    assert reply_of(chat)[:-1] == WHOLE[:2]
+    with pytest.raises(ModelError, match="lower `context_tokens`"):
+        reply_of(chat)
+    assert len(fake.calls) == 3
+
+
+def test_a_short_call_is_repeated_when_reasoning_left_it_a_few_tokens(build, fake):
+    fake.usual_reply = Reply(reasoning=76)
+    assert LLMClient(build(OpenAIChat)).complete("Be brief.", "How much leave?", max_tokens=77) == "Twenty days [1]."
 
 
 def test_a_server_may_ignore_stream_and_need_no_key(build, fake, monkeypatch):

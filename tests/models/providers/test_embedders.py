@@ -10,7 +10,7 @@ from openbook.models.providers.google import GoogleEmbedder
 from openbook.models.providers.ollama import OllamaEmbedder
 from openbook.models.providers.openai import OpenAIEmbedder
 from openbook.types import Usage
-from tests.support.fake_providers import Reply
+from tests.support.fake_providers import Reply, Status
 from tests.support.fake_providers_apis import DIMENSION, vector
 
 MODELS = {
@@ -74,6 +74,40 @@ def test_a_request_stays_under_openais_total(build, fake):
     with metered() as charges:
         assert len(embedder.embed_passages(["word " * 2000] * 100)) == 100
     assert sum(charges, Usage()) == Usage(500_000, 0, pytest.approx(0.01))
+
+
+@pytest.mark.parametrize(
+    ("most", "refusal"),
+    [
+        (32, Status(422, message="batch size 256 > maximum allowed batch size 32")),
+        (10, Status(400, message="batch size is invalid, it should not be larger than 10")),
+    ],
+)
+def test_a_refused_batch_is_halved_and_the_size_is_kept(build, fake, most, refusal):
+    fake.check = lambda body: refusal if len(body["input"]) > most else None
+    embedder, texts = build(OpenAIEmbedder, recorded_dimension=DIMENSION), [f"text {i}" for i in range(100)]
+    np.testing.assert_allclose(embedder.embed_passages(texts), [unit(text) for text in texts], atol=1e-6)
+    assert sorted(fake.embedded) == sorted(texts)
+    fake.calls.clear()
+    embedder.embed_passages(texts)
+    assert all(most / 2 <= len(call.body["input"]) <= most for call in fake.calls if "text 0" in call.body["input"])
+
+
+def test_a_refusal_that_halving_does_not_cure_ends_soon_and_shrinks_no_later_batch(build, fake):
+    fake.check = lambda body: Status(400, message="dimensions is not supported")
+    embedder, texts = build(OpenAIEmbedder, recorded_dimension=DIMENSION, concurrency=1), ["word " * 20] * 256
+    with pytest.raises(ModelError, match="dimensions is not supported"):
+        embedder.embed_passages(texts)
+    assert len(fake.calls) <= 9
+    fake.check, fake.calls = lambda body: None, []
+    assert len(embedder.embed_passages(texts)) == 256 and len(fake.calls) == 1
+
+
+def test_a_text_that_tei_finds_too_long_is_halved(build, fake):
+    too_long = Status(422, message="Input validation error: `inputs` must have less than 512 tokens. Given: 600")
+    fake.check = lambda body: too_long if len(body["input"][0]) > 100 else None
+    assert build(OpenAIEmbedder, recorded_dimension=DIMENSION).embed_query("word " * 30).shape == (DIMENSION,)
+    assert len(fake.embedded) == 2
 
 
 def test_figures_count_as_a_token_a_character(make):

@@ -107,3 +107,8 @@ def test_what_a_short_wait_cannot_mend_is_an_error_at_once(call, fake, pauses, s
     with pytest.raises(ModelError, match=message):
         call(OpenAIChat)
     assert not pauses
+
+
+def test_a_rate_limit_with_no_retry_after_is_given_a_minute(call, fake, pauses):
+    fake.check = lambda body: Status(429) if sum(pauses) < 60 else None
+    assert len(call(OpenAIEmbedder, retries=3)) == 1 and sum(pauses) < 90

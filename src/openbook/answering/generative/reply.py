@@ -23,9 +23,13 @@ class ReplyStream:
     settings: Settings
     tracer: Tracer
     is_streaming: bool
-    is_cut_short: bool = False
-    """Whether the reply reached its length limit. It is known once the sentences have run out."""
     _text: str = ""
+    _cut_short: CutShort | None = None
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether the reply reached its length limit. It is known once the sentences have run out."""
+        return self._cut_short is not None
 
     def batches(self, quoted: str) -> Iterator[list[Sentence]]:
         """The sentences to check together: one at a time for a stream, and else all at once, which uses every core."""
@@ -46,22 +50,31 @@ class ReplyStream:
         yield sentences
 
     def _sentences(self, quoted: str) -> Iterator[Sentence]:
-        has_sentence = False
-        for sentence in sentences_of(self._pieces(), quoted):
-            if self.is_cut_short and not sentence.is_finished:  # half a sentence can say the opposite of the whole
-                break
-            has_sentence = True
-            yield sentence
-        if self.is_cut_short and not has_sentence:
+        coming = self._finished_sentences(quoted)
+        unshown = list(islice(coming, 1 if self.is_streaming else None))
+        if self._cut_short and self._cut_short.is_worth_repeating:
+            self.tracer.note("The model's reasoning left too little room for its reply, which was asked for again.")
+            coming = self._finished_sentences(quoted)
+            unshown = list(islice(coming, 1))
+        if self.is_cut_short and not unshown:
             raise ModelError("The reply reached its length limit before one sentence was done. Raise `answer_tokens`.")
+        yield from unshown
+        yield from coming
         if self.is_cut_short:
             self.tracer.note(CUT_SHORT.strip("()"))
         elif not self._text.strip():
             raise ModelError("The LLM's reply was empty. Try again, or name another model.")
 
+    def _finished_sentences(self, quoted: str) -> Iterator[Sentence]:
+        for sentence in sentences_of(self._pieces(), quoted):
+            if self.is_cut_short and not sentence.is_finished:  # half a sentence can say the opposite of the whole
+                break
+            yield sentence
+
     def _pieces(self) -> Iterator[str]:
         """The reply's text as it comes. The stage's time leaves out what the reader of the stream takes."""
         stage, usages = self.tracer.open_stage("llm"), []
+        self._cut_short = None
         stage.details["reply"] = self._text = ""
         started = time.perf_counter()
         for piece in self.llm.stream(self.messages, max_tokens=self.settings.answer_tokens):
@@ -69,7 +82,7 @@ class ReplyStream:
             if isinstance(piece, Usage):
                 usages.append(piece)
             elif isinstance(piece, CutShort):
-                self.is_cut_short = True
+                self._cut_short = piece
             else:
                 stage.details["reply"] = self._text = self._text + piece
                 yield piece

@@ -1,19 +1,21 @@
 """The life of one streamed reply, whoever the provider is."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
 from openbook.core.records import CutShort
-from openbook.models.providers.diagnosis import RequestError, status_of
+from openbook.models.providers.diagnosis import RequestError, is_refusal
 from openbook.models.providers.hosted import HostedModel
 from openbook.models.providers.options import Options
 from openbook.models.providers.prices import Tokens
 from openbook.models.providers.read_ahead import read_ahead
 from openbook.models.providers.retries import retrying
+from openbook.models.providers.sizes import cautious_tokens
 from openbook.models.providers.thinking import without_thinking
+from openbook.text.prompts import count_tokens
 from openbook.text.words import estimate_tokens, well_formed
 from openbook.types import Message, Usage
 
@@ -37,7 +39,7 @@ class HostedChat(HostedModel):
     def __init__(self, model: str, options: Options) -> None:
         super().__init__(model, options)
         self._refused_parameters: set[str] = set()
-        self._reasoning_tokens = 0
+        self._has_reasoned = False
         self._window: int | None = None
         self._knows_window = False
 
@@ -47,6 +49,14 @@ class HostedChat(HostedModel):
 
     def _find_window(self) -> int | None:
         return self._pricing.listed_window()
+
+    def _reasons(self) -> bool:
+        """Whether the model is known to spend tokens on hidden reasoning, which count towards a reply's limit."""
+        return self._has_reasoned
+
+    def _reasoning_window(self) -> int | None:
+        """How many tokens a prompt, the reasoning and the reply may take together."""
+        return self.context_window
 
     @property
     def context_window(self) -> int | None:
@@ -61,13 +71,25 @@ class HostedChat(HostedModel):
         usage = Usage()
         for attempt in retrying(self._options.retries, self._give_up):
             with attempt:
-                ending = Ending()
-                text = yield from self._stream_once(messages, max_tokens + self._reasoning_tokens, ending)
+                ending, limit = Ending(), self._limit(messages, max_tokens)
+                text = yield from self._stream_once(messages, limit, ending)
                 usage += self._pricing.token_usage(ending.tokens or _estimate(messages, text))
-                self._check_reply(ending.finish, text)
+                if _was_cut_by_reasoning(text, ending, limit):
+                    self._has_reasoned = True
+                has_more_room = self._limit(messages, max_tokens) > limit
+                self._check_reply(ending.finish, text, has_more_room)
         yield usage
         if ending.finish == "cut":
-            yield CutShort()
+            yield CutShort(is_worth_repeating=has_more_room)
+
+    def _limit(self, messages: Sequence[Message], max_tokens: int) -> int:
+        """The reply's limit. A model that reasons gets tokens for that too, as far as its window has room."""
+        if not self._reasons():
+            return max_tokens
+        if window := self._reasoning_window():
+            spare = max(0, window - count_tokens(messages) - max_tokens)
+            return max_tokens + min(REASONING_TOKENS, spare)
+        return max_tokens + REASONING_TOKENS
 
     def _stream_once(self, messages: Sequence[Message], max_tokens: int, ending: Ending) -> Generator[str, None, str]:
         """Yield the visible text of one try, and return all of it."""
@@ -84,7 +106,7 @@ class HostedChat(HostedModel):
             raise
         return text
 
-    def _check_reply(self, finish: Finish | None, text: str) -> None:
+    def _check_reply(self, finish: Finish | None, text: str, has_more_room: bool) -> None:
         """Raise for a reply that is unfinished, blocked or empty."""
         if finish is None:
             raise RequestError("broke off its reply", "Try again.", is_transient=not text)
@@ -96,24 +118,33 @@ class HostedChat(HostedModel):
             return
         if finish == "complete":
             raise RequestError("gave an empty reply", "Try again, or use another model.", is_transient=True)
-        # Hidden reasoning counts towards the limit, and took all of it. From now on it gets tokens of its own.
-        is_first_time = not self._reasoning_tokens
-        self._reasoning_tokens = REASONING_TOKENS
         raise RequestError(
-            "gave an empty reply at its length limit", "Raise `answer_tokens`.", is_transient=is_first_time
+            "gave an empty reply at its length limit",
+            "Raise `answer_tokens`, or lower `context_tokens` to leave it room in its window.",
+            is_transient=has_more_room,
         )
 
-    def _send_accepted(self, send: Callable[[dict[str, Any]], T], optional: Mapping[str, Any]) -> T:
-        """Send the optional parameters, less any that this model or server has refused by name."""
+    def _send_accepted(
+        self, send: Callable[[dict[str, Any]], T], optional: Mapping[str, Any], *, unless_named: Collection[str] = ()
+    ) -> T:
+        """Send the optional parameters that this model or server accepts.
+
+        A refusal is tried again without those that it names. If it names none, all go but those in `unless_named`.
+        They stay out of later requests only if that cured it.
+        """
+        left_out = set(self._refused_parameters)
         while True:
-            kept = {name: value for name, value in optional.items() if name not in self._refused_parameters}
+            kept = {name: value for name, value in optional.items() if name not in left_out}
             try:
-                return send(kept)
+                reply = send(kept)
             except Exception as error:
-                named = {name for name in kept if name in str(error).lower()}
-                if not named or status_of(error) not in (400, 422):
+                suspects = {name for name in kept if name in str(error).lower()} or kept.keys() - unless_named
+                if not suspects or not is_refusal(error):
                     raise
-                self._refused_parameters |= named
+                left_out |= suspects
+            else:
+                self._refused_parameters |= left_out
+                return reply
 
 
 def split_system(messages: Sequence[Message]) -> tuple[str, list[Message]]:
@@ -124,3 +155,9 @@ def split_system(messages: Sequence[Message]) -> tuple[str, list[Message]]:
 
 def _estimate(messages: Sequence[Message], reply: str) -> Tokens:
     return Tokens(sum(estimate_tokens(message["content"]) for message in messages), estimate_tokens(reply))
+
+
+def _was_cut_by_reasoning(text: str, ending: Ending, limit: int) -> bool:
+    """Whether a reply reached its limit with nothing to show, or with a good part of its tokens hidden."""
+    written = ending.tokens.output_tokens if ending.tokens else limit
+    return ending.finish == "cut" and (not text or written - cautious_tokens(text) > limit // 4)

@@ -11,15 +11,21 @@ from openbook.errors import ModelError
 from openbook.models.providers.provider import Provider
 
 _TOO_LONG = re.compile(
-    r"too (long|large|many tokens)|context[ _](length|size|window)|max\w* .{0,30}tokens|tokens .{0,30}(exceed|at most)",
+    r"too (long|large|many tokens)|context[ _](length|size|window)|max\w* .{0,30}tokens|tokens .{0,30}(exceed|at most)"
+    r"|less than \d+ tokens",
     re.IGNORECASE,
 )
 _BAD_API_KEY = re.compile(r"api[ _-]?key", re.IGNORECASE)
 _RETRY_DELAY = re.compile(r"retryDelay\W+([\d.]+)s")  # Google's stand-in for Retry-After
 _LONGEST_RETRY_AFTER = 120.0
+_INVALID = (400, 422)
 
 
-class TooLongError(ModelError):
+class RefusedError(ModelError):
+    """The provider found the request invalid."""
+
+
+class TooLongError(RefusedError):
     """The provider refused a request for its size."""
 
 
@@ -32,7 +38,9 @@ class RequestError(Exception):
     remedy: str
     is_transient: bool = False
     """Whether another try may succeed."""
-    is_too_long: bool = False
+    is_rate_limit: bool = False
+    error_class: type[ModelError] = ModelError
+    """What the caller gets once the tries are over."""
     detail: str = ""
     """The provider's own words, which may quote an API key."""
     retry_after: float | None = None
@@ -57,6 +65,11 @@ def status_of(error: Exception) -> int | None:
     return status if isinstance(status, int) and status >= 400 else None
 
 
+def is_refusal(error: Exception) -> bool:
+    """Whether the server found the request invalid, so that another form of it may pass."""
+    return status_of(error) in _INVALID
+
+
 def is_unreachable(error: Exception) -> bool:
     return _stems_from(error, "ConnectError") or _stems_from(error, "ConnectTimeout")
 
@@ -70,14 +83,18 @@ def _from_status(status: int, message: str, provider: Provider) -> RequestError:
     if status == 402 or "insufficient_quota" in message:
         return RequestError(f"is out of credit ({status})", "Check the account's billing.")
     if status == 429:
-        return RequestError(
-            "is over its rate limit (429)", "Try again later, or lower `concurrency`.", is_transient=True
-        )
+        remedy = "Try again later, or lower `concurrency`."
+        return RequestError("is over its rate limit (429)", remedy, is_transient=True, is_rate_limit=True)
     if status == 413 or _TOO_LONG.search(message):
-        return RequestError(f"was sent too much text ({status})", "Lower `context_tokens` or `k`.", is_too_long=True)
+        remedy = "Lower `context_tokens` or `k`."
+        return RequestError(f"was sent too much text ({status})", remedy, error_class=TooLongError)
     if status >= 500 or status in (408, 409):
         return RequestError(f"had a server error ({status})", "Try again later.", is_transient=True)
-    return RequestError(f"refused the request ({status})", "Check the model's name and the settings.")
+    return RequestError(
+        f"refused the request ({status})",
+        "Check the model's name and the settings.",
+        error_class=RefusedError if status in _INVALID else ModelError,
+    )
 
 
 def _from_exception(error: Exception, provider: Provider) -> RequestError:

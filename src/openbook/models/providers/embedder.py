@@ -1,5 +1,6 @@
 """Embeds through any provider: in batches, side by side, with nothing cut and nothing paid for twice."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -12,7 +13,7 @@ from openbook.core import meter
 from openbook.core.records import Space, Vectors
 from openbook.errors import ModelError, UnfinishedBatchError
 from openbook.models.own import unit_vectors
-from openbook.models.providers.diagnosis import TooLongError
+from openbook.models.providers.diagnosis import RefusedError, TooLongError
 from openbook.models.providers.hosted import HostedModel
 from openbook.models.providers.prices import Tokens
 from openbook.models.providers.sizes import cautious_tokens, halves, parts_within
@@ -42,6 +43,9 @@ _Batch = list[_Part]
 
 class HostedEmbedder(HostedModel):
     """An embedder behind a provider's API. An adapter gives its limits, and makes one request in `_request`."""
+
+    _learned_texts_per_request: int | None = None
+    """Set once a server has refused a batch, and taken it in parts."""
 
     @abstractmethod
     def _request(self, texts: list[str], *, is_query: bool) -> Embedded: ...
@@ -99,7 +103,7 @@ class HostedEmbedder(HostedModel):
 
     def _batches(self, texts: Sequence[str]) -> Iterator[_Batch]:
         batch: _Batch = []
-        tokens, most_texts = 0, self._texts_per_request()
+        tokens, most_texts = 0, self._learned_texts_per_request or self._texts_per_request()
         for index, text in enumerate(texts):
             for part in parts_within(well_formed(text), self.window):
                 if len(batch) == most_texts or tokens + estimate_tokens(part) > _REQUEST_TOKENS:
@@ -115,6 +119,7 @@ class HostedEmbedder(HostedModel):
         After a failure nothing new is sent, and what is in flight is kept. The rest is left in `waiting`.
         """
         failure: ModelError | None = None
+        refused_sizes: list[int] = []
         running: dict[Future[Embedded], _Batch] = {}
         with ThreadPoolExecutor(self._options.concurrency) as pool:
             while running or (waiting and not failure):
@@ -126,15 +131,18 @@ class HostedEmbedder(HostedModel):
                     try:
                         vectors = self._accept(batch, future.result(), self.space.dimension)
                     except ModelError as error:
-                        smaller = _split_batch(batch) if isinstance(error, TooLongError) else []
-                        if smaller:
+                        if smaller := _split_batch(batch, error):
                             waiting += smaller
+                            if not isinstance(error, TooLongError):
+                                refused_sizes.append(len(batch))
                         else:
                             waiting.append(batch)
                             failure = failure or error
                         continue
                     for part, vector in zip(batch, vectors, strict=True):
                         sums[part.text_index] += vector * len(part.text)
+        if refused_sizes and not failure:
+            self._learned_texts_per_request = math.ceil(min(refused_sizes) / 2)
         return failure
 
     def _send(self, batch: _Batch, *, is_query: bool) -> Embedded:
@@ -148,11 +156,13 @@ class HostedEmbedder(HostedModel):
         return unit_vectors(embedded.vectors, len(batch), dimension, self.name)
 
 
-def _split_batch(batch: _Batch) -> list[_Batch]:
-    """Halve a batch that was too long after all, or its only text. Empty if it is too short to halve."""
+def _split_batch(batch: _Batch, error: ModelError) -> list[_Batch]:
+    """Halve a batch that was refused, or its only text if that was too long. Empty if halving cannot help."""
+    if not isinstance(error, RefusedError):
+        return []
     if len(batch) > 1:
         return [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
     [(index, text)] = batch
-    if len(text) < _SHORTEST_HALVED:
+    if len(text) < _SHORTEST_HALVED or not isinstance(error, TooLongError):
         return []
     return [[_Part(index, half)] for half in halves(text)]

@@ -9,7 +9,7 @@ from threading import BoundedSemaphore
 from typing import Any, ClassVar, NoReturn, TypeVar
 
 from openbook.errors import ModelError
-from openbook.models.providers.diagnosis import RequestError, TooLongError, diagnose
+from openbook.models.providers.diagnosis import RequestError, diagnose
 from openbook.models.providers.options import Options
 from openbook.models.providers.prices import Pricing
 from openbook.models.providers.provider import Provider
@@ -82,8 +82,7 @@ class HostedModel(ABC):
             message += f" on try {tries}"
         if detail := self._without_api_keys(error.detail)[:_LONGEST_DETAIL].rstrip("."):
             message += f": {detail}"
-        error_class = TooLongError if error.is_too_long else ModelError
-        raise error_class(f"{message}. {error.remedy}")
+        raise error.error_class(f"{message}. {error.remedy}")
 
     def _without_api_keys(self, text: str) -> str:
         for api_key in (*self.provider.api_keys(), self._client_api_key()):

@@ -11,7 +11,15 @@ from openbook.models.providers.prices import Tokens
 from openbook.models.providers.provider import Provider
 from openbook.types import Message
 
-_FINISHES: dict[str, Finish] = {"length": "cut", "content_filter": "blocked"}
+# Servers have many words for a complete reply, so only the others are listed. None is a reply that broke off.
+_FINISHES: dict[str, Finish | None] = {
+    "length": "cut",
+    "model_length": "cut",
+    "content_filter": "blocked",
+    "abort": None,
+    "error": None,
+    "insufficient_system_resource": None,
+}
 _OPENAI_CHAT_MODEL = re.compile(r"gpt-\d|o\d")
 _OPENAI_EMBEDDING_MODEL = re.compile(r"text-embedding-(3|ada)")
 
@@ -35,7 +43,7 @@ class OpenAIChat(_OpenAI, HostedChat):
                     ending.tokens = _tokens(usage)
                 for choice in chunk.get("choices") or []:
                     delta = choice.get("delta") or {}
-                    yield delta.get("content") or delta.get("refusal") or ""
+                    yield _text(delta.get("content")) or delta.get("refusal") or ""
                     if reason := choice.get("finish_reason"):
                         ending.finish = _FINISHES.get(reason, "complete")
 
@@ -50,9 +58,8 @@ class OpenAIChat(_OpenAI, HostedChat):
                 optional = optional | {other_limit: max_tokens}
             return self._client.chat.completions.create(model=self._model, messages=messages, stream=True, **optional)
 
-        return self._send_accepted(
-            send, {limit: max_tokens, "temperature": 0, "stream_options": {"include_usage": True}}
-        )
+        optional = {limit: max_tokens, "temperature": 0, "stream_options": {"include_usage": True}}
+        return self._send_accepted(send, optional, unless_named=[limit])
 
 
 class OpenAIEmbedder(_OpenAI, HostedEmbedder):
@@ -83,6 +90,13 @@ def _chunks(stream: Any) -> Iterator[dict[str, Any]]:
         for choice in whole["choices"]
     ]
     yield whole | {"choices": choices}
+
+
+def _text(content: str | list[dict[str, Any]] | None) -> str:
+    """A delta's visible text. Mistral sends a list of parts, with its reasoning among them."""
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part.get("type") == "text")
+    return content or ""
 
 
 def _tokens(usage: dict[str, Any]) -> Tokens | None:

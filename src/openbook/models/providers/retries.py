@@ -13,6 +13,8 @@ import tenacity
 from openbook.models.providers.diagnosis import RequestError
 
 _BACKOFF = tenacity.wait_exponential(multiplier=0.375, max=20) + tenacity.wait_random(0, 0.25)
+# Most limits are for a minute, which the first three pauses outlast.
+_RATE_LIMIT_BACKOFF = tenacity.wait_exponential(multiplier=10, max=60) + tenacity.wait_random(0, 2)
 
 
 def retrying(retries: int, give_up: Callable[[RequestError, int], NoReturn]) -> tenacity.Retrying:
@@ -31,8 +33,10 @@ def retrying(retries: int, give_up: Callable[[RequestError, int], NoReturn]) -> 
 
 
 def _pause(state: tenacity.RetryCallState) -> float:
-    retry_after = _last_error(state).retry_after
-    return _BACKOFF(state) if retry_after is None else max(0.0, retry_after)
+    error = _last_error(state)
+    if error.retry_after is not None:
+        return max(0.0, error.retry_after)
+    return _RATE_LIMIT_BACKOFF(state) if error.is_rate_limit else _BACKOFF(state)
 
 
 def _last_error(state: tenacity.RetryCallState) -> RequestError:
