@@ -36,10 +36,10 @@ class Embedders:
         space = recipe.space
         as_recorded = replace(settings, **recorded_settings(recipe))
         pinned = replace(as_recorded, embedder=_pinned_name(space), dimensions=requested_dimensions(space))
-        return RecordedEmbedder(space, partial(self.named, pinned, space.dimension))
+        return RecordedEmbedder(space, partial(self.named, pinned, space))
 
-    def named(self, settings: Settings, recorded_dimension: int | None = None) -> Embedder:
-        """The embedder that the settings name. Given `recorded_dimension`, a hosted one is not asked for its size."""
+    def named(self, settings: Settings, recorded: Space | None = None) -> Embedder:
+        """The embedder that the settings name. A recorded space gives a hosted one's size, and a local one's steps."""
         self._remember(settings.embedder)
         name = model_name(settings.embedder)
         if name.startswith(OBJECT_PREFIX):
@@ -49,8 +49,8 @@ class Embedders:
         if name == "none":
             return NoEmbedder()
         if is_hosted(name):
-            return self._hosted(name, settings, recorded_dimension)
-        return _local(name, settings)
+            return self._hosted(name, settings, recorded.dimension if recorded else None)
+        return _local(name, settings, recorded.steps if recorded else None)
 
     def _remember(self, model: object) -> None:
         if not isinstance(model, str):
@@ -69,10 +69,10 @@ class Embedders:
         return embedder
 
 
-def _local(name: str, settings: Settings) -> Embedder:
+def _local(name: str, settings: Settings, steps: list[str] | None) -> Embedder:
     from openbook.models.local import LocalEmbedder
 
-    embedder = LocalEmbedder(name, settings.pooling, settings.query_prefix, settings.passage_prefix)
+    embedder = LocalEmbedder(name, settings.pooling, settings.query_prefix, settings.passage_prefix, steps)
     if settings.dimensions and settings.dimensions != embedder.space.dimension:
         raise InputError(f"{name} gives {embedder.space.dimension} dimensions, and no other. Leave `dimensions` out.")
     return embedder
@@ -81,4 +81,4 @@ def _local(name: str, settings: Settings) -> Embedder:
 def _pinned_name(space: Space) -> str:
     """The model's name, with its revision if it is on the Hub."""
     is_on_the_hub = space.revision and not Path(space.name).is_absolute() and not is_hosted(space.name)
-    return f"{space.name}@{space.revision}" if is_on_the_hub else space.name
+    return f"{space.name}@{space.model_revision}" if is_on_the_hub else space.name

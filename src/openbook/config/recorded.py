@@ -29,7 +29,7 @@ def is_recorded_embedder(model: object, space: Space) -> bool:
     folder = Path(name).expanduser()
     if folder.is_dir():
         name = str(folder.resolve())
-    return name in (space.name, f"{space.name}@{space.revision}")
+    return name in (space.name, f"{space.name}@{space.model_revision}")
 
 
 def disagreements(named: Layers, recipe: Recipe) -> list[str]:

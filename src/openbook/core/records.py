@@ -31,6 +31,15 @@ class Space:
     passage_prefix: str = ""
     dimension: int = 0
 
+    @property
+    def model_revision(self) -> str:
+        return self.revision.partition("+")[0]
+
+    @property
+    def steps(self) -> list[str]:
+        """What a local embedder does besides pooling. Each follows the model's revision, as in `REVISION+lowercase`."""
+        return self.revision.split("+")[1:]
+
 
 @dataclass(frozen=True)
 class Recipe:

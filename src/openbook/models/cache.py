@@ -15,7 +15,7 @@ from openbook.models.encoder import Encoder
 from openbook.models.encoder_decoder import EncoderDecoder
 from openbook.models.spec import Task
 
-_LAYOUT = "v1"  # a change to the graphs or specs that `prepare` writes needs a new one
+_LAYOUT = "v1"  # a change to what `prepare` writes needs a new one, unless it only adds a field with a default
 PINNED = {
     "intfloat/e5-small-v2": "ffb93f3bd4047442299a41ebb6fa998a38507c52",
     "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
@@ -95,7 +95,7 @@ def _build(path: Path, name: str, revision: str, task: Task, model_folder: Path)
             shutil.rmtree(leftover, ignore_errors=True)
         draft.mkdir()
         prepare(origin, task, draft)
-        for file in draft.iterdir():
+        for file in filter(Path.is_file, draft.rglob("*")):
             with file.open("r+b") as written:
                 os.fsync(written.fileno())
         draft.rename(model_folder / version)

@@ -8,12 +8,12 @@ from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar
 
-import numpy as np
 from tokenizers import Encoding, Tokenizer
 
 from openbook.core.cpu import usable_cores
 from openbook.core.records import Vectors
 from openbook.errors import ModelError
+from openbook.models.inputs import input_value
 from openbook.models.spec import ModelSpec, read_json
 from openbook.text.words import well_formed
 
@@ -32,6 +32,8 @@ class Window:
     """Where the text's tokens start among `ids`."""
     offsets: list[tuple[int, int]]
     """The characters behind each of the text's tokens. A prompt's window has none."""
+    task_id: int | None = None
+    """Which adapter to run, in a model that has one for each task."""
 
 
 class Encoder:
@@ -124,9 +126,19 @@ class Encoder:
         """Load the weights now, rather than on first use."""
         self._session("model.onnx")
 
+    def output_names(self) -> list[str]:
+        """The names of the outputs, in the order that `run` gives them."""
+        return [output.name for output in self._session("model.onnx").get_outputs()]
+
     def _outputs(self, window: Window) -> list[Vectors]:
-        given = {"input_ids": window.ids, "token_type_ids": window.types, "attention_mask": [1] * len(window.ids)}
-        return self._run_graph("model.onnx", {name: np.array([ids], np.int64) for name, ids in given.items()})
+        given = {}
+        for declared in self._session("model.onnx").get_inputs():
+            given[declared.name] = input_value(declared, window.ids, window.types, window.task_id)
+            if given[declared.name] is None:
+                raise ModelError(
+                    f"{self.name} takes an input `{declared.name}`, which Openbook cannot give. Name another model."
+                )
+        return self._run_graph("model.onnx", given)
 
     def _run_graph(self, file: str, given: dict[str, Any]) -> list[Vectors]:
         """Run a graph on those of the given inputs that it takes."""

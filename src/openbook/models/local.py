@@ -14,7 +14,7 @@ from openbook.models.cache import load_encoder
 from openbook.models.encoder import Encoder, Window
 from openbook.models.encoder_decoder import EncoderDecoder
 from openbook.models.span_decoding import INSTRUCTION, decode_span
-from openbook.models.spec import Task, is_flan_t5, read_json
+from openbook.models.spec import OWN_VECTOR, Task, is_flan_t5, read_json
 
 T = TypeVar("T")
 
@@ -24,6 +24,7 @@ _POOLINGS: dict[str, Callable[[Vectors], Vectors]] = {
     "max": lambda tokens: tokens.max(axis=0),
     "last": lambda tokens: tokens[-1],
 }
+_LOWERCASE, _SKIP_PROMPT = "lowercase", "skip_prompt"
 _LONGEST_SPAN = 40
 _NO_SPAN = ReaderAnswer(0, 0, -30.0)
 
@@ -42,31 +43,41 @@ class LocalModel:
 
 
 class LocalEmbedder(LocalModel):
-    """Turns texts into unit vectors. The pooling and prefixes come from the model's files, unless they are given."""
+    """Turns texts into unit vectors. The pooling and prefixes come from the model's files, unless they are given.
+
+    `steps` keeps it to those that a knowledge base recorded, so that new vectors can be compared with the old.
+    """
 
     task = "embed"
 
     def __init__(
-        self, model: str, pooling: str | None = None, query_prefix: str | None = None, passage_prefix: str | None = None
+        self,
+        model: str,
+        pooling: str | None = None,
+        query_prefix: str | None = None,
+        passage_prefix: str | None = None,
+        steps: Sequence[str] | None = None,
     ) -> None:
         super().__init__(model)
         self._pooling, self._query_prefix, self._passage_prefix = pooling, query_prefix, passage_prefix
+        self._steps = steps
 
     @cached_property
     def space(self) -> Space:
         spec = self.encoder.spec
-        pooling = spec.pooling if self._pooling is None else self._pooling
+        steps = [step for step in _stated_steps(self.encoder) if self._steps is None or step in self._steps]
         query_prefix = spec.query_prefix if self._query_prefix is None else self._query_prefix
         passage_prefix = spec.passage_prefix if self._passage_prefix is None else self._passage_prefix
-        if pooling not in _POOLINGS:
+        if _SKIP_PROMPT in steps and OWN_VECTOR in steps and (query_prefix or passage_prefix):
             raise ModelError(
-                f"{self.model} doesn't say how its tokens are pooled: it has no usable 1_Pooling/config.json. "
-                f"Set `pooling` to one of {', '.join(_POOLINGS)}."
+                f"{self.model} must leave its prompt out of the pooling, but its graph pools every token. "
+                "Name another export of it."
             )
+        pooling = (self._pooling or "") if OWN_VECTOR in steps else self._checked_pooling()
         folder = Path(self.model).expanduser()
         name = str(folder.resolve()) if folder.is_dir() else self.model.partition("@")[0]
-        dimension = self._embed([""], pooling).shape[1]
-        return Space(name, spec.revision, pooling, query_prefix, passage_prefix, dimension)
+        space = Space(name, "+".join([spec.revision, *steps]), pooling, query_prefix, passage_prefix)
+        return replace(space, dimension=self._embed([""], space, is_query=False).shape[1])
 
     @cached_property
     def window(self) -> int:
@@ -76,25 +87,60 @@ class LocalEmbedder(LocalModel):
         return self.encoder.count_tokens(texts)
 
     def embed_passages(self, texts: Sequence[str]) -> Vectors:
-        return self._embed([self.space.passage_prefix + text for text in texts], self.space.pooling)
+        return self._embed(texts, self.space, is_query=False)
 
     def embed_query(self, text: str) -> Vectors:
-        return self._embed([self.space.query_prefix + text], self.space.pooling).ravel()
+        return self._embed([text], self.space, is_query=True).ravel()
 
-    def _embed(self, texts: Sequence[str], pooling: str) -> Vectors:
+    def _checked_pooling(self) -> str:
+        pooling = self._pooling or self.encoder.spec.pooling
+        if pooling in _POOLINGS:
+            return pooling
+        cause = "doesn't say how its tokens are pooled: it has no usable 1_Pooling/config.json"
+        if pooling:
+            cause = f"pools by {pooling}, which Openbook cannot do"
+        raise ModelError(f"{self.model} {cause}. Set `pooling` to one of {', '.join(_POOLINGS)}.")
+
+    def _embed(self, texts: Sequence[str], space: Space, *, is_query: bool) -> Vectors:
         """A vector for each text. One longer than the window, such as a long query, gets the mean of its windows."""
+        prefix = space.query_prefix if is_query else space.passage_prefix
+        prompts = [(prefix + text).lower() if _LOWERCASE in space.steps else prefix + text for text in texts]
+        output = self.encoder.output_names().index(OWN_VECTOR) if OWN_VECTOR in space.steps else 0
+        skips_prompt = _SKIP_PROMPT in space.steps and space.pooling != "cls"
 
         def pool(window: Window, outputs: list[Vectors]) -> Vectors:
-            states = outputs[0][0]
-            vector = states if states.ndim == 1 else _POOLINGS[pooling](states)  # some exports pool by themselves
-            return vector * np.float32(len(window.ids))
+            states, first = outputs[output][0], _after_prefix(window, prefix) if skips_prompt else 0
+            is_pooled = states.ndim == 1  # some exports pool by themselves
+            vector = states if is_pooled else _POOLINGS[space.pooling](states[first:])
+            return vector * np.float32(len(window.ids) - first)
 
-        windows = self.encoder.windows(texts)
+        task_id = self._task_id("retrieval.query" if is_query else "retrieval.passage")
+        windows = [replace(window, task_id=task_id) for window in self.encoder.windows(prompts)]
         pooled = np.stack(self.encoder.run(windows, pool))
         vectors = np.zeros((len(texts), pooled.shape[1]), np.float32)
         np.add.at(vectors, [window.text_index for window in windows], pooled)
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
         return vectors
+
+    def _task_id(self, task: str) -> int | None:
+        adapters = self.encoder.spec.adapters
+        return adapters.index(task) if task in adapters else None
+
+
+def _stated_steps(encoder: Encoder) -> list[str]:
+    """What a model's files ask for besides pooling and prefixes."""
+    asked = {
+        _LOWERCASE: encoder.spec.is_lowercased,
+        _SKIP_PROMPT: not encoder.spec.pools_prompt,
+        OWN_VECTOR: OWN_VECTOR in encoder.output_names(),
+    }
+    return [step for step, is_asked in asked.items() if is_asked]
+
+
+def _after_prefix(window: Window, prefix: str) -> int:
+    """The index of the first token past the prefix, or 0 in a window that holds none of it. One token always stays."""
+    prefix_tokens = sum(end <= len(prefix) for _, end in window.offsets)
+    return min(window.text_start + prefix_tokens, len(window.ids) - 1) if prefix_tokens else 0
 
 
 class LocalReranker(LocalModel):

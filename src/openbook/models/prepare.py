@@ -5,7 +5,7 @@ import json
 import shutil
 from collections.abc import Collection, Sequence
 from dataclasses import asdict, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, Protocol
 
 from tokenizers import processors
@@ -14,7 +14,8 @@ from tokenizers.implementations.byte_level_bpe import ByteLevelBPETokenizer
 
 from openbook.errors import ModelError
 from openbook.models.architectures import can_convert, convert, graph_window
-from openbook.models.spec import Task, read_json, read_spec
+from openbook.models.exports import read_export
+from openbook.models.spec import OWN_VECTOR, Task, check_modules, read_json, read_spec
 
 _CONFIG_FILES = (
     "config.json",
@@ -74,21 +75,38 @@ def prepare(origin: ModelOrigin, task: Task, target: Path) -> None:
         _check_head(origin.name, config, task)
         spec = read_spec(origin.name, folder, origin.revision, task)
         weights = _choose_weights(origin.name, origin.files, config, task)
-        origin.announce_download(weights)
-        origin.fetch(weights)
         _write_tokenizer(folder, tokenizer, target / "tokenizer.json")
         if weights == ["model.safetensors"]:
+            if task == "embed":
+                check_modules(origin.name, folder)
+            origin.announce_download(weights)
+            origin.fetch(weights)
             convert(config, folder / weights[0], task, target)
             spec = replace(spec, window=graph_window(config, spec.window))
         else:
-            shutil.copyfile(folder / weights[0], target / "model.onnx")
-            for external_data in weights[1:]:
-                shutil.copyfile(folder / external_data, target / Path(external_data).name)
+            origin.announce_download(weights)
+            _copy_export(origin, weights[0], task, target)
     except (KeyError, TypeError, ValueError) as error:
         raise ModelError(
             f"The files of {origin.name} are damaged or incomplete ({error!r}). Fetch them again, or name another."
         ) from error
     (target / "card.json").write_text(json.dumps(asdict(spec)), encoding="utf-8")
+
+
+def _copy_export(origin: ModelOrigin, graph: str, task: Task, target: Path) -> None:
+    """Copy an ONNX graph, and the files that it names for its tensors."""
+    folder = origin.fetch([graph])
+    export = read_export(folder / graph)
+    if task == "embed" and OWN_VECTOR not in export.outputs:
+        check_modules(origin.name, folder)
+    files = {location: str(PurePosixPath(graph).parent / location) for location in export.external_files}
+    for location, file in files.items():
+        if file not in origin.files:  # nor then can it lead out of either folder
+            raise ModelError(f"{origin.name} needs the file {location} beside {graph}. Add it, or name another model.")
+    shutil.copyfile(folder / graph, target / "model.onnx")
+    for location, file in files.items():
+        (target / location).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(origin.fetch([file]) / file, target / location)
 
 
 def _check_head(name: str, config: dict[str, Any], task: Task) -> None:
@@ -104,7 +122,8 @@ def _choose_weights(name: str, files: Collection[str], config: dict[str, Any], t
     if task == "generate":
         raise ModelError(f"{name} is no Flan-T5 model with a model.safetensors. Name one, such as google/flan-t5-base.")
     if export := next((file for file in _EXPORTS if file in files), None):
-        return [export, *(file for file in (f"{export}_data", f"{export}.data") if file in files)]
+        # Only the graph says which files it needs. Those named after it are nearly all of the download.
+        return [export, *(file for file in files if file.startswith((f"{export}_data", f"{export}.data")))]
     if "model.safetensors" in files:
         model_type = config.get("model_type")
         raise ModelError(f"{name} is a {model_type} model, which Openbook cannot convert. Name an ONNX export of it.")

@@ -11,7 +11,12 @@ from openbook.models.prefixes import BGE, E5, NOMIC
 
 Task: TypeAlias = Literal["embed", "classify", "extract", "generate"]
 
+OWN_VECTOR = "sentence_embedding"
+"""The output of an export that pools by itself."""
+
 _POOLINGS = {"mean_tokens": "mean", "cls_token": "cls", "max_tokens": "max", "lasttoken": "last"}
+_QUERY_PROMPTS = ("query", "retrieval.query")
+_PASSAGE_PROMPTS = ("document", "passage", "corpus", "retrieval.passage")
 _PREFIXES_IN_READMES = [NOMIC, E5, BGE]
 
 
@@ -22,10 +27,14 @@ class ModelSpec:
     revision: str
     window: int
     pooling: str | None = None
-    """None when the files don't say."""
+    """None when the files don't say. Several whose vectors are joined are written `cls+mean`."""
     query_prefix: str = ""
     passage_prefix: str = ""
     labels: list[str] = field(default_factory=list)
+    is_lowercased: bool = False
+    pools_prompt: bool = True
+    adapters: list[str] = field(default_factory=list)
+    """The tasks that a graph's `task_id` chooses among."""
 
 
 def read_json(path: Path) -> Any:
@@ -55,7 +64,30 @@ def read_spec(name: str, folder: Path, revision: str, task: Task) -> ModelSpec:
         return ModelSpec(revision, window, labels=[labels[key].lower() for key in sorted(labels, key=int)])
     readme_path = folder / "README.md"
     readme = readme_path.read_text(encoding="utf-8", errors="replace") if readme_path.is_file() else ""
-    return ModelSpec(revision, window, _pooling(name, folder, readme), *_prefixes(folder, readme))
+    pooling = read_json(folder / _modules(folder).get("Pooling", "1_Pooling") / "config.json")
+    return ModelSpec(
+        revision,
+        window,
+        _pooling(pooling, readme),
+        *_prefixes(folder, readme),
+        is_lowercased=bool(read_json(folder / "sentence_bert_config.json").get("do_lower_case")),
+        pools_prompt=pooling.get("include_prompt", True),
+        adapters=config.get("lora_adaptations") or [],
+    )
+
+
+def check_modules(name: str, folder: Path) -> None:
+    """Refuse an embedder that has more to it than a transformer and its pooling."""
+    if others := _modules(folder).keys() - {"Transformer", "Pooling", "Normalize"}:
+        raise ModelError(
+            f"{name} has a {min(others)} step, which Openbook cannot run. "
+            f"Name another embedder, or an ONNX export with the output `{OWN_VECTOR}`."
+        )
+
+
+def _modules(folder: Path) -> dict[str, str]:
+    """The folder of each of a sentence-transformers model's modules, by its class."""
+    return {module["type"].rpartition(".")[2]: module["path"] for module in read_json(folder / "modules.json")}
 
 
 def _window(name: str, folder: Path, config: dict[str, Any]) -> int:
@@ -71,27 +103,28 @@ def _window(name: str, folder: Path, config: dict[str, Any]) -> int:
     return min(stated)
 
 
-def _pooling(name: str, folder: Path, readme: str) -> str | None:
-    steps = {module["type"].rpartition(".")[2]: module["path"] for module in read_json(folder / "modules.json")}
-    if others := steps.keys() - {"Transformer", "Pooling", "Normalize"}:
-        raise ModelError(f"{name} has a {min(others)} step, which Openbook cannot run. Name another embedder.")
-    stated = read_json(folder / steps.get("Pooling", "1_Pooling") / "config.json")
-    if isinstance(mode := stated.get("pooling_mode"), str):
-        return _POOLINGS.get(mode, mode)
+def _pooling(stated: dict[str, Any], readme: str) -> str | None:
     if stated:
-        for mode, pooling in _POOLINGS.items():
-            if stated.get(f"pooling_mode_{mode}"):
-                return pooling
-        return None
+        flags = [key for key, is_set in stated.items() if key.startswith("pooling_mode_") and is_set]
+        modes = stated.get("pooling_mode") or sorted(flag.removeprefix("pooling_mode_") for flag in flags)
+        return "+".join(_POOLINGS.get(mode, mode) for mode in ([modes] if isinstance(modes, str) else modes)) or None
     example = re.search(r"""pooling['"]?\s*[:=]\s*['"](mean|cls)['"]""", readme)
     return example[1] if example else None
 
 
 def _prefixes(folder: Path, readme: str) -> tuple[str, str]:
-    prompts = read_json(folder / "config_sentence_transformers.json").get("prompts") or {}
+    stated = read_json(folder / "config_sentence_transformers.json")
+    prompts = stated.get("prompts") or {}
     if any(prompts.values()):
-        return prompts.get("query") or "", prompts.get("document") or prompts.get("passage") or ""
+        default = prompts.get(stated.get("default_prompt_name")) or ""
+        return _prompt(prompts, _QUERY_PROMPTS, default), _prompt(prompts, _PASSAGE_PROMPTS, default)
     for pair in _PREFIXES_IN_READMES:
         if all(re.search(rf"""['"`]{re.escape(prefix)}""", readme) for prefix in pair if prefix):
             return pair
     return "", ""
+
+
+def _prompt(prompts: dict[str, str], names: tuple[str, ...], default: str) -> str:
+    """The first prompt under one of the names. An empty one gives way to a later name, but not to the default."""
+    named = [prompts[name] for name in names if name in prompts]
+    return next(filter(None, named), "") if named else default
