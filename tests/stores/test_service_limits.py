@@ -1,5 +1,6 @@
-"""The Pinecone and Weaviate adapters on large inputs and bad setups, through the real clients and against fakes."""
+"""The vector databases' adapters on large inputs and bad setups, through the real clients and against fakes."""
 
+import re
 import socket
 import threading
 import time
@@ -12,9 +13,11 @@ import pytest
 
 from openbook import Document, KnowledgeBase, OpenbookError
 from openbook.errors import InputError
+from openbook.stores.services.chroma import Chroma
 from openbook.stores.services.pinecone import Pinecone
 from openbook.stores.services.weaviate import Weaviate, endpoints
 from openbook.stores.sql.log import ChunkRef, Position, Visible
+from tests.support.chroma_cloud import ChromaCloud
 from tests.support.fake_json_server import RefusedError
 from tests.support.fake_pinecone import FakePinecone
 from tests.support.fake_weaviate import FakeWeaviate
@@ -45,7 +48,8 @@ def serve(stack, monkeypatch):
 def connect(stack):
     def create(fake, dimension=4, timeout=30):
         kind, _, address = fake.vector_index.partition(":")
-        service = stack.enter_context(closing({"pinecone": Pinecone, "weaviate": Weaviate}[kind](address, timeout)))
+        adapter = {"chroma": Chroma, "pinecone": Pinecone, "weaviate": Weaviate}[kind]
+        service = stack.enter_context(closing(adapter(address, timeout)))
         service.create(NAME, dimension)
         return service
 
@@ -213,12 +217,13 @@ def test_a_missing_or_wrong_key_is_named(kind, key, serve, complaint, monkeypatc
         ("other", {}, "no such index; create it"),
         ("handbook", {"dimension": 8}, "it has 8 dimensions and the embedder gives 4"),
         ("handbook", {"metric": "euclidean"}, "made with cosine or dotproduct"),
+        ("handbook", {"field": "embedding"}, "a document index.*dimension=.*`status` shows"),
         ("handbook", {"dimension": None}, "not an index of dense vectors"),
     ],
 )
 def test_a_pinecone_index_that_does_not_suit_is_explained(index, options, remedy, serve, complaint):
     serve("pinecone", **options)
-    assert remedy in complaint(f"pinecone:{index}")
+    assert re.search(remedy, complaint(f"pinecone:{index}"))
 
 
 def test_pinecone_is_waited_for_until_the_timeout(serve, connect):
@@ -261,6 +266,38 @@ def test_weaviate_errors_on_single_objects_are_raised(serve, connect):
     service.drop(NAME)
     with pytest.raises(LookupError, match="is gone"):
         service.put(NAME, refs, vectors)
+
+
+def test_a_weaviate_that_allows_only_hfresh_gets_it(serve, connect):
+    service = connect(serve("weaviate", index_type="hfresh"))
+    _, vectors = fill(service, 5)
+    assert service.nearest(NAME, vectors[3], Visible(), 1) == [3] and service.collections() == [NAME]
+
+
+def test_a_reindex_needs_no_second_collection(serve, tmp_path, caplog):
+    fake = serve("weaviate", most_collections=1)
+    with KnowledgeBase(tmp_path / "kb", embedder=Synthetic(4), vector_index=fake.vector_index) as kb:
+        kb.add([Document("a", "topic1 text")])
+        kb.reindex(chunk_tokens=100)
+        assert kb.search("topic1", mode="dense", rerank=False)[0].doc_id == "a"
+        assert (kb.check(), caplog.messages) == ([], [])
+
+
+def test_a_weaviate_with_no_room_for_a_collection_says_so(serve, complaint):
+    assert "allows no more collections; delete" in complaint(serve("weaviate", most_collections=0).vector_index)
+
+
+@pytest.mark.parametrize(("most_results", "asked"), [(300, [320, 300, 300]), (1000, [320, 320])])
+def test_chroma_is_found_under_a_path_and_kept_to_its_quota(most_results, asked, chroma, stack, connect):
+    cloud = stack.enter_context(ChromaCloud(chroma))
+    cloud.most_results = most_results
+    service = connect(cloud)
+    stack.callback(service.drop, NAME)
+    _, vectors = fill(service, 350)
+    for chunk in (0, 1):
+        found = service.nearest(NAME, vectors[chunk], Visible(), 320)
+        assert (found[0], len(found)) == (chunk, asked[-1])
+    assert cloud.results_asked == asked
 
 
 def test_weaviate_without_grpc_is_an_error_at_once(serve, connect, record_pauses):

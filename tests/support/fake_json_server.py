@@ -78,7 +78,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(content)
 
-    do_GET = do_POST = do_DELETE = _respond  # noqa: N815
+    do_GET = do_POST = do_PUT = do_DELETE = _respond  # noqa: N815
 
     def log_message(self, *_):
         pass

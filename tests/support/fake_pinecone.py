@@ -14,9 +14,10 @@ KEY = "pcsk_only_for_tests"
 class FakePinecone(JsonServer):
     vector_index = "pinecone:handbook"
 
-    def __init__(self, dimension, metric="cosine", lag=0.02):
+    def __init__(self, dimension, metric="cosine", lag=0.02, field="_values"):
         super().__init__()
         self.dimension, self.metric, self.lag = dimension, metric, lag
+        self.field = field  # with any other name it is a document index
         self._readable, self._written, self._log = {}, set(), deque()
 
     @property
@@ -29,6 +30,8 @@ class FakePinecone(JsonServer):
     def answer(self, method, path, query, headers, body):
         require(headers["Api-Key"] == KEY, "Invalid API Key", 401)
         require(len(body) <= 2_000_000, "Request size exceeds the maximum supported size of 2MB")
+        is_vectors_api = path.startswith(("/vectors/", "/query"))
+        require(self.field == "_values" or not is_vectors_api, "The vectors endpoints do not support document schemas.")
         self._apply_due_writes()
         records = self._readable.get(query.get("namespace", [""])[0], {})
         match method, *path.strip("/").split("/"):
@@ -59,7 +62,7 @@ class FakePinecone(JsonServer):
         raise RefusedError(f"Resource {path} not found", 404)
 
     def _description(self):
-        dense = {"_values": {"type": "dense_vector", "dimension": self.dimension, "metric": self.metric}}
+        dense = {self.field: {"type": "dense_vector", "dimension": self.dimension, "metric": self.metric}}
         return {
             "name": "handbook",
             "host": f"http://127.0.0.1:{self.port}",

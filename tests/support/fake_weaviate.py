@@ -27,6 +27,7 @@ _HNSW = {
     "skip": False,
     "vectorCacheMaxObjects": 10**12,
 }
+_HFRESH = {"distance": "cosine", "maxPostingSizeKB": 48, "replicas": 4, "searchProbe": 64}
 
 
 @dataclass
@@ -80,10 +81,11 @@ class _Collection:
 
 
 class FakeWeaviate(JsonServer, weaviate_pb2_grpc.WeaviateServicer):
-    def __init__(self, key=KEY):
+    def __init__(self, key=KEY, index_type="hnsw", most_collections=None):
         super().__init__()
         self.key, self.grpc_port, self._collections = key, 0, {}
         self.environment = {"WEAVIATE_API_KEY": key}
+        self.index_type, self.most_collections = index_type, most_collections
         self.fails_to_delete = False
         self.deadlines = []  # the seconds that the client allowed each gRPC call
 
@@ -166,11 +168,15 @@ class FakeWeaviate(JsonServer, weaviate_pb2_grpc.WeaviateServicer):
 
     def _create(self, schema):
         require(schema["class"] not in self._collections, f"class name {schema['class']} already exists", 422)
+        require(len(self._collections) != self.most_collections, "USAGE_LIMIT_EXCEEDED: collections", 429)
         for each in schema["properties"]:
             each.update(indexFilterable=True, indexSearchable=each["dataType"] == ["text"])
         for vector in schema["vectorConfig"].values():
             require(list(vector["vectorizer"]) == ["none"], "no vectorizer module is enabled", 422)
-            vector["vectorIndexConfig"] = _HNSW | vector.get("vectorIndexConfig", {})
+            kind, config = vector["vectorIndexType"], vector.get("vectorIndexConfig", {})
+            require(kind == self.index_type, f"{kind} is not allowed for vector_index_type", 422)
+            require(kind == "hnsw" or config.get("distance") != "dot", "unsupported distance type", 422)
+            vector["vectorIndexConfig"] = (_HNSW if kind == "hnsw" else _HFRESH) | config
         self._collections[schema["class"]] = _Collection(schema)
         return schema
 

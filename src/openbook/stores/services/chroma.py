@@ -25,6 +25,7 @@ class Chroma:
         self._url, self._timeout = urlsplit(address), timeout
         if self._url.scheme not in ("http", "https") or not self._url.hostname or self._url.username:
             raise InputError("Write `vector_index` as chroma:http://HOST:PORT, and put a key in CHROMA_API_KEY.")
+        self._has_quota = False
 
     @cached_property
     def _client(self) -> Any:
@@ -32,7 +33,7 @@ class Chroma:
         api_key = os.environ.get("CHROMA_API_KEY")
         tenancy = {"tenant": os.environ.get("CHROMA_TENANT"), "database": os.environ.get("CHROMA_DATABASE")}
         client: Any = chromadb.HttpClient(
-            self._url.hostname or "",
+            f"{self._url.scheme}://{self._url.netloc}{self._url.path.rstrip('/')}",  # the only way to give it a path
             self._url.port or (443 if is_secure else 80),
             is_secure,
             {"X-Chroma-Token": api_key} if api_key else None,
@@ -76,8 +77,7 @@ class Chroma:
     def nearest(self, collection: str, query: Vectors, visible: Visible, limit: int) -> list[int]:
         opened = self._open(collection)
         filters: list[Any] = [{field: {"$in": ids}} for field, ids in visible.in_parts(_MOST_IN_A_FILTER)]
-        found = (opened.query([query], n_results=limit, where=where, include=[]) for where in filters or [None])
-        return [int(chunk) for result in found for chunk in result["ids"][0]]
+        return [chunk for where in filters or [None] for chunk in self._query(opened, query, where, limit)]
 
     def refs(self, collection: str) -> list[ChunkRef]:
         opened = self._open(collection)
@@ -89,6 +89,17 @@ class Chroma:
     def close(self) -> None:
         if client := self.__dict__.pop("_client", None):
             client.close()
+
+    def _query(self, opened: Any, query: Vectors, where: Any, limit: int) -> list[int]:
+        """Ask for `limit` chunks, or for Chroma Cloud's most once the server has refused more."""
+        limit = min(limit, _BATCH) if self._has_quota else limit
+        try:
+            return [int(chunk) for chunk in opened.query([query], n_results=limit, where=where, include=[])["ids"][0]]
+        except Exception as error:  # the client raises plain Exception for an error that it doesn't know
+            if limit <= _BATCH or "quota" not in repr(error).lower():
+                raise
+        self._has_quota = True
+        return self._query(opened, query, where, limit)
 
     def _open(self, collection: str) -> Any:
         return self._client.get_collection(collection, embedding_function=None)

@@ -15,7 +15,7 @@ from openbook.core.records import Generation, Vectors
 from openbook.errors import OpenbookError, StoreError, VectorIndexError
 from openbook.stores.derived.follower import ReadSnapshot
 from openbook.stores.derived.vectors import with_margin
-from openbook.stores.services.service import VectorService
+from openbook.stores.services.service import CollectionLimitError, VectorService
 from openbook.stores.sql.log import Log, Position, Visible, stored_vectors
 from openbook.stores.sql.snapshot import INDEX_POSITION_PREFIX, SqlSnapshot
 from openbook.stores.sql.transaction import SqlTransaction
@@ -50,6 +50,7 @@ class ServiceFollower:
             return []
         with self._translate_errors():
             if not self._is_at_head(generation, snapshot):
+                self._live_generations()  # an old collection may be taking up the only place
                 self._follow(generation)
             return self._service.nearest(self._collection(generation, snapshot), query, visible, with_margin(limit))
 
@@ -63,8 +64,9 @@ class ServiceFollower:
         try:
             with self._translate_errors():
                 for generation in self._live_generations():
-                    self._follow(generation)
-                    self._save_position(generation)
+                    with self._postponed_if_full(generation):
+                        self._follow(generation)
+                        self._save_position(generation)
         except VectorIndexError as error:
             logging.getLogger("openbook").warning("%s", error)
 
@@ -72,13 +74,9 @@ class ServiceFollower:
         repairs = []
         with self._translate_errors():
             for generation in self._live_generations():
-                was_lost = self._follow(generation)
-                is_wrong = not rebuild and not self._matches_database(generation)
-                if rebuild or is_wrong:
-                    self._follow(generation, from_the_start=True)
-                if was_lost or is_wrong:
-                    problem = "differed from the stored chunks" if is_wrong else "was missing or of another history"
-                    repairs.append(f"The vector index {self._name} {problem}, and was rebuilt.")
+                with self._postponed_if_full(generation):
+                    if problem := self._repair(generation, rebuild=rebuild):
+                        repairs.append(f"The vector index {self._name} {problem}, and was rebuilt.")
         return repairs
 
     def status(self) -> IndexStatus | None:
@@ -100,6 +98,26 @@ class ServiceFollower:
     def close(self) -> None:
         with suppress(Exception):
             self._service.close()
+
+    def _repair(self, generation: Generation, *, rebuild: bool) -> str | None:
+        """Bring a generation's collection in line with the database, and say what was wrong with it."""
+        was_lost = self._follow(generation)
+        is_wrong = not rebuild and not self._matches_database(generation)
+        if rebuild or is_wrong:
+            self._follow(generation, from_the_start=True)
+        if is_wrong:
+            return "differed from the stored chunks"
+        return "was missing or of another history" if was_lost else None
+
+    @contextmanager
+    def _postponed_if_full(self, generation: Generation) -> Iterator[None]:
+        """Let a generation that `reindex` is building go without a collection, until the switch frees the old one's."""
+        try:
+            yield
+        except CollectionLimitError:
+            with self._read() as snapshot:
+                if generation == snapshot.generation():
+                    raise
 
     def _is_at_head(self, generation: Generation, snapshot: SqlSnapshot) -> bool:
         position = self._service.position(self._collection(generation, snapshot))

@@ -23,6 +23,7 @@ _RETRIES = pinecone.RetryConfig(max_retries=2, backoff_factor=0.1, max_wait=1)
 _LONGEST_PAUSE = 1.0
 _BOOKMARK = "mark"  # the id of the record that holds the position in the log
 _ONLY_CHUNKS = {"document": {"$exists": True}}
+_CREATE = "`Pinecone().indexes.create(name=…, dimension=…, metric='cosine')`, at the dimension that `status` shows"
 
 
 class Pinecone:
@@ -136,10 +137,9 @@ class Pinecone:
             try:
                 described = client.indexes.describe(self._name)
             except pinecone.NotFoundError:
-                raise LookupError(
-                    "the key's project has no such index; create it in Pinecone as a serverless index, "
-                    "with the cosine metric and the embedder's dimension"
-                ) from None
+                raise LookupError(f"the key's project has no such index; create it with {_CREATE}") from None
+            if _is_document_index(described):
+                raise ValueError(f"it is a document index, which refuses the vectors API; make another with {_CREATE}")
             self._dimension = getattr(described, "dimension", None) or 0
             if not self._dimension:
                 raise ValueError("it is not an index of dense vectors; name one made with a dimension and a metric")
@@ -165,6 +165,16 @@ class Pinecone:
             raise TimeoutError(
                 f"a write could not be read back within {self._timeout:g} s; raise `request_timeout`"
             ) from None
+
+
+def _is_document_index(described: Any) -> bool:
+    """Whether an index searches a field that its maker named. A vector index has only Pinecone's reserved names."""
+    for name, field in described.schema.fields.items():
+        is_vector = isinstance(field, pinecone.DenseVectorField | pinecone.SparseVectorField)
+        is_searched_text = any(getattr(field, way, None) for way in ("full_text_search", "embed", "sparse_embed"))
+        if (is_vector or is_searched_text) and name not in ("_values", "_sparse_values"):
+            return True
+    return False
 
 
 def _metadata(index: Any, namespace: str, record_id: str) -> dict[str, Any] | None:

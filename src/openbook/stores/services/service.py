@@ -7,6 +7,10 @@ from openbook.core.records import Vectors
 from openbook.stores.sql.log import ChunkRef, Position, Visible
 
 
+class CollectionLimitError(Exception):
+    """The service allows no more collections."""
+
+
 class VectorService(Protocol):
     """An adapter for a vector database, safe to share between threads.
 
@@ -17,7 +21,10 @@ class VectorService(Protocol):
     def collections(self) -> list[str]: ...
 
     def create(self, collection: str, dimension: int) -> None:
-        """Create an empty collection, for cosine or dot product. One that exists is left as it is."""
+        """Create an empty collection, for cosine or dot product. One that exists is left as it is.
+
+        Raise `CollectionLimitError` if there is no room for it.
+        """
 
     def drop(self, collection: str) -> None:
         """Delete a collection. One that is missing is no error."""

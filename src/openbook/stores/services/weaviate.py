@@ -1,6 +1,7 @@
 """Weaviate, by its client, which speaks HTTP for collections and gRPC for objects. WEAVIATE_API_KEY is passed on."""
 
 import os
+import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -20,11 +21,14 @@ from weaviate.exceptions import UnexpectedStatusCodeError
 
 from openbook.core.records import Vectors
 from openbook.errors import InputError
+from openbook.stores.services.service import CollectionLimitError
 from openbook.stores.sql.log import ChunkRef, Position, Visible
 
 _MOST_OBJECTS, _MOST_BYTES = 1000, 4_000_000  # in one call; a server may take as little as 10 MB
 _BYTES_AN_OBJECT = 300  # besides its vector
 _MOST_IN_A_FILTER = _MOST_RESULTS = 10_000
+_INVALID = 422
+_COLLECTION_LIMIT = re.compile(r"USAGE_LIMIT_EXCEEDED|maximum number of collections")  # the second in older releases
 _VECTOR = "default"
 _BOOKMARK = UUID(int=1 << 127, version=4)  # holds the position in the log. It has no vector, so no search finds it
 _CHANNEL = [
@@ -53,16 +57,14 @@ class Weaviate:
             return list(collections.list_all())
 
     def create(self, collection: str, dimension: int) -> None:
-        index = Configure.VectorIndex.hnsw(distance_metric=VectorDistances.DOT)
-        vectors = Configure.Vectors.self_provided(name=_VECTOR, vector_index_config=index)
-        properties = [Property(name=name, data_type=DataType.INT) for name in ChunkRef._fields]
-        properties.append(Property(name="position", data_type=DataType.TEXT))  # a number would be rounded
         with self._connected() as collections:
             try:
-                collections.create(collection, properties=properties, vector_config=vectors)
-            except UnexpectedStatusCodeError:
-                if not collections.exists(collection):
+                _create(collections, collection, Configure.VectorIndex.hnsw(distance_metric=VectorDistances.DOT))
+            except UnexpectedStatusCodeError as error:
+                if error.status_code != _INVALID:
                     raise
+                # Some clusters allow only HFresh. It has no dot product, and on unit vectors the cosine is the same.
+                _create(collections, collection, Configure.VectorIndex.hfresh(distance_metric=VectorDistances.COSINE))
 
     def drop(self, collection: str) -> None:
         with self._connected() as collections:
@@ -175,6 +177,21 @@ class Weaviate:
                 ) from None
 
         return once
+
+
+def _create(collections: Any, name: str, index: Any) -> None:
+    """Create a collection with this vector index, unless it exists."""
+    vectors = Configure.Vectors.self_provided(name=_VECTOR, vector_index_config=index)
+    properties = [Property(name=field, data_type=DataType.INT) for field in ChunkRef._fields]
+    properties.append(Property(name="position", data_type=DataType.TEXT))  # a number would be rounded
+    try:
+        collections.create(name, properties=properties, vector_config=vectors)
+    except UnexpectedStatusCodeError as error:
+        if collections.exists(name):
+            return
+        if _COLLECTION_LIMIT.search(str(error)):
+            raise CollectionLimitError("it allows no more collections; delete one, or raise its limit") from None
+        raise
 
 
 def endpoints(address: str) -> ConnectionParams:
