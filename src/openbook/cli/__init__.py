@@ -17,7 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # a terminal that lacks a character must not end the run
+            _keep_every_character(stream)
     logging.basicConfig(format="%(message)s", handlers=[_StderrHandler()])
     try:
         args = build_parser().parse_args(argv)
@@ -36,6 +36,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"openbook: {_error_message(error)}", file=sys.stderr)
         return ERROR
     return DONE if is_well else NOT_ALL_WELL
+
+
+def _keep_every_character(stream: io.TextIOWrapper) -> None:
+    """Write UTF-8 where Windows gives a pipe its code page, and escape what any other encoding lacks."""
+    is_code_page = stream.encoding.startswith("cp") and not stream.isatty() and not os.environ.get("PYTHONIOENCODING")
+    stream.reconfigure(encoding="utf-8" if is_code_page else None, errors="backslashreplace")
 
 
 def _error_message(error: Exception) -> str:

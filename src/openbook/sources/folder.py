@@ -16,6 +16,7 @@ from openbook.sources.identity import identity_of
 _SECOND_NS = 1_000_000_000
 _COARSE_TICK_NS = 2 * _SECOND_NS  # of a file system that keeps whole seconds
 _FINE_TICK_NS = 20_000_000
+_NAME_SURROGATE = 0x2000_0000  # set in the reparse tags that stand for another path, and not in OneDrive's
 
 
 class FolderConnector:
@@ -115,10 +116,11 @@ def revision_of(status: os.stat_result) -> str:
 
 
 def _why_skipped(entry: os.DirEntry[str]) -> str | None:
-    attributes = getattr(entry.stat(follow_symlinks=False), "st_file_attributes", 0) if os.name == "nt" else 0
-    if entry.name.startswith(".") or attributes & stat.FILE_ATTRIBUTE_HIDDEN:
+    on_windows = entry.stat(follow_symlinks=False) if os.name == "nt" else None
+    if entry.name.startswith(".") or getattr(on_windows, "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN:
         return "is hidden"
-    if entry.is_symlink():  # its target may be outside the folder, or under another rule
+    is_junction = getattr(on_windows, "st_reparse_tag", 0) & _NAME_SURROGATE
+    if entry.is_symlink() or is_junction:  # its target may be outside the folder, or under another rule
         return "is a link. Sync what it points to"
     return None if entry.is_file() or entry.is_dir() else "is not a regular file"
 

@@ -5,6 +5,7 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
+from time import sleep
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ _ROW = np.dtype([("chunk", "<i8"), ("document", "<i8"), ("audience", "<i4"), ("s
 _CHUNK_ID = np.dtype("<i8")
 _BATCH = 4096
 _ROWS_FOR_A_THREAD = 100_000
+_PAUSES_FOR_READERS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1)
 
 
 class VectorIndex:
@@ -139,7 +141,8 @@ def _dot(matrix: NDArray[np.int8], query: NDArray[np.int8]) -> Vectors:
     def scan(rows: NDArray[np.int8]) -> Vectors:
         return np.asarray(simsimd.cdist(rows, query, metric="dot", out_dtype="float32")).ravel()
 
-    if (parts := min(usable_cores(), len(matrix) // _ROWS_FOR_A_THREAD)) < 2:
+    parts = len(matrix) // _ROWS_FOR_A_THREAD
+    if parts < 2 or (parts := min(usable_cores(), parts)) < 2:
         return scan(matrix)
     with ThreadPoolExecutor(parts) as threads:
         return np.concatenate(list(threads.map(scan, np.array_split(matrix, parts))))
@@ -148,4 +151,10 @@ def _dot(matrix: NDArray[np.int8], query: NDArray[np.int8]) -> Vectors:
 def _write_state(folder: Path, **state: Any) -> None:
     draft = folder / "state.draft"
     draft.write_text(json.dumps(state), encoding="ascii")
+    for pause in _PAUSES_FOR_READERS:
+        try:
+            draft.replace(folder / "state.json")
+            return
+        except PermissionError:  # Windows refuses while a search or a virus scanner has either file open
+            sleep(pause)
     draft.replace(folder / "state.json")
