@@ -76,15 +76,15 @@ def prepare(origin: ModelOrigin, task: Task, target: Path) -> None:
         spec = read_spec(origin.name, folder, origin.revision, task)
         weights = _choose_weights(origin.name, origin.files, config, task)
         _write_tokenizer(folder, tokenizer, target / "tokenizer.json")
-        if weights == ["model.safetensors"]:
-            if task == "embed":
-                check_modules(origin.name, folder)
-            origin.announce_download(weights)
+        is_checkpoint = weights == ["model.safetensors"]
+        if is_checkpoint and task == "embed":
+            check_modules(origin.name, folder)
+        origin.announce_download(weights)
+        if is_checkpoint:
             origin.fetch(weights)
             convert(config, folder / weights[0], task, target)
             spec = replace(spec, window=graph_window(config, spec.window))
         else:
-            origin.announce_download(weights)
             _copy_export(origin, weights[0], task, target)
     except (KeyError, TypeError, ValueError) as error:
         raise ModelError(
@@ -101,7 +101,7 @@ def _copy_export(origin: ModelOrigin, graph: str, task: Task, target: Path) -> N
         check_modules(origin.name, folder)
     files = {location: str(PurePosixPath(graph).parent / location) for location in export.external_files}
     for location, file in files.items():
-        if file not in origin.files:  # nor then can it lead out of either folder
+        if file not in origin.files:  # which also refuses a location that leads out of the folder
             raise ModelError(f"{origin.name} needs the file {location} beside {graph}. Add it, or name another model.")
     shutil.copyfile(folder / graph, target / "model.onnx")
     for location, file in files.items():

@@ -1,6 +1,7 @@
 import pytest
 
 from openbook import Document, KnowledgeBase, OpenbookError
+from openbook.models.prefixes import prefixes_by_name
 from openbook.text.markers import CUT_SHORT
 from tests.support.fake_providers import Reply
 
@@ -58,11 +59,17 @@ def test_an_answer_costs_its_query_reranking_and_reply(tmp_path, fake, api_key, 
         ("openai:text-embedding-3-small", "", ""),
     ],
 )
-def test_a_hosted_embedder_gets_the_prefixes_of_its_family(tmp_path, fake, embedder, query_prefix, passage_prefix):
-    with KnowledgeBase(tmp_path / "kb", embedder=embedder, reranker="none") as kb:
+def test_a_name_shows_the_prefixes_of_its_family(embedder, query_prefix, passage_prefix):
+    assert prefixes_by_name(embedder) == (query_prefix, passage_prefix)
+
+
+def test_a_new_knowledge_base_sends_those_prefixes(tmp_path, fake):
+    with KnowledgeBase(tmp_path / "kb", embedder="google:gemini-embedding-2", reranker="none") as kb:
         kb.add([LEAVE, PAY])
         kb.search("leave", mode="dense")
-    assert set(fake.embedded[-3:]) == {passage_prefix + LEAVE.text, passage_prefix + PAY.text, query_prefix + "leave"}
+    *passages, query = fake.embedded[-3:]
+    assert set(passages) == {f"title: none | text: {document.text}" for document in (LEAVE, PAY)}
+    assert query == "task: search result | query: leave"
 
 
 def test_a_knowledge_base_that_recorded_no_prefixes_keeps_none(tmp_path, fake):
