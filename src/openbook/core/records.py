@@ -31,6 +31,15 @@ class Space:
     passage_prefix: str = ""
     dimension: int = 0
 
+    @property
+    def model_revision(self) -> str:
+        return self.revision.partition("+")[0]
+
+    @property
+    def steps(self) -> list[str]:
+        """What a local embedder does besides pooling. Each follows the model's revision, as in `REVISION+lowercase`."""
+        return self.revision.split("+")[1:]
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -278,3 +287,6 @@ class Inference(NamedTuple):
 @dataclass(frozen=True)
 class CutShort:
     """Ends the stream of a reply that reached its length limit."""
+
+    is_worth_repeating: bool = False
+    """Whether hidden reasoning took the room, and the same call would now get more."""
