@@ -11,7 +11,7 @@ import pytest
 
 from openbook import Document, KnowledgeBase
 from openbook.cli import main
-from openbook.core import cpu
+from openbook.core import cpu, links
 from openbook.sources import folder
 from openbook.stores.derived import vectors
 from tests.support.synthetic import Synthetic
@@ -41,7 +41,8 @@ def test_a_junction_is_not_followed_and_a_onedrive_folder_is(write, tmp_path, mo
         with os.scandir(location) as entries:
             yield [WindowsEntry(entry, tags.get(entry.name, 0)) for entry in entries]
 
-    monkeypatch.setattr(folder, "os", SimpleNamespace(name="nt", scandir=scandir, path=os.path))
+    for module in (folder, links):
+        monkeypatch.setattr(module, "os", SimpleNamespace(name="nt", scandir=scandir, path=os.path))
     with KnowledgeBase(tmp_path / "kb", embedder="none") as kb:
         report = kb.sync(docs)
     [skipped] = report.skipped

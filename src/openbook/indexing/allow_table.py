@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from openbook.config.toml_file import FILE_NAME
+from openbook.core.links import is_link
 from openbook.core.paths import joined, lineage
 from openbook.core.records import Rule, Source
 from openbook.core.validation import checked_groups
@@ -107,7 +108,7 @@ class _Folders:
             if (inside := relative(folder, self._root, self._names)) is None:
                 return "", None, set()
             with os.scandir(folder) as entries:
-                names = {entry.name for entry in entries if entry.name.isascii() and not entry.is_symlink()}
+                names = {entry.name for entry in entries if entry.name.isascii() and not is_link(entry)}
         except (OSError, ValueError, RuntimeError):
             return "", None, set()
         return str(folder), inside, names

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from openbook.connectors import Blob, Change, Checkpoint, Item, Unreadable
+from openbook.core.links import is_link
 from openbook.core.listing import Folder, Listed, Skipped
 from openbook.core.paths import id_part, is_under, joined, name_of, parent_of
 from openbook.core.patterns import Patterns, matches
@@ -16,7 +17,6 @@ from openbook.sources.identity import identity_of
 _SECOND_NS = 1_000_000_000
 _COARSE_TICK_NS = 2 * _SECOND_NS  # of a file system that keeps whole seconds
 _FINE_TICK_NS = 20_000_000
-_NAME_SURROGATE = 0x2000_0000  # set in the reparse tags that stand for another path, and not in OneDrive's
 
 
 class FolderConnector:
@@ -119,8 +119,7 @@ def _why_skipped(entry: os.DirEntry[str]) -> str | None:
     on_windows = entry.stat(follow_symlinks=False) if os.name == "nt" else None
     if entry.name.startswith(".") or getattr(on_windows, "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN:
         return "is hidden"
-    is_junction = getattr(on_windows, "st_reparse_tag", 0) & _NAME_SURROGATE
-    if entry.is_symlink() or is_junction:  # its target may be outside the folder, or under another rule
+    if is_link(entry):  # its target may be outside the folder, or under another rule
         return "is a link. Sync what it points to"
     return None if entry.is_file() or entry.is_dir() else "is not a regular file"
 
