@@ -13,10 +13,11 @@ from fitting.regression import fit_logistic
 from fitting.softmax import fit_softmax
 from openbook import Document
 from openbook.answering.extractive.answerer import selector_for
-from openbook.answering.extractive.features import Asked
+from openbook.answering.extractive.features import SIMILARITY, Asked
 from openbook.answering.extractive.quotes import quote_of
 from openbook.answering.extractive.selector import Choice, Selector, Statements
 from openbook.answering.passages import NumberedPassage
+from openbook.answering.relevance import relevant
 from openbook.answering.weights import Weights, log_odds
 from openbook.api.backend import Backend
 from openbook.config.layers import Layers
@@ -40,6 +41,14 @@ class _Case:
     labels: list[bool]
     choices: list[Choice] = field(default_factory=list)
     winner: list[Choice] = field(default_factory=list)
+    _readings: dict[int, Choice] = field(default_factory=dict)
+
+    def read(self, choice: Choice) -> Choice:
+        """The choice once the reader has seen it, which it does only once."""
+        number = choice.excerpt.passage.number
+        if number not in self._readings:
+            self._readings[number] = self.selector.read(self.asked, choice)
+        return self._readings[number]
 
     def is_right(self, choice: Choice) -> bool:
         return self.must is not None and holds(quote_of(choice.excerpt).text, self.must)
@@ -54,19 +63,27 @@ def fit_selector(folders: Sequence[Path], work: Path, limit: int | None, held_ou
     for case in cases:
         selector = replace(case.selector, weights={**case.selector.weights, "statement": statement[case.set_name]})
         case.choices = [choice for choice in selector.choose(case.asked, case.statements) if choice.features]
-    excerpt = _in_turn(cases, lambda some: _fit_choices(some, lambda case: case.choices))
+    names, settings = [folder.name for folder in folders], Layers.named_by_user({}).settings()
+    models = {"reranker": settings.reranker}
+    save_weights("selector", models, names, {"statement": statement[None]})
+    models["reader"] = settings.reader
+    save_weights("selector", models, names, _fit_excerpts(cases, without=SIMILARITY)[None])
+    models["embedder"] = settings.embedder
+    fitted = _fit_excerpts(cases)
+    if held_out:
+        each = {name: {"statement": statement[name], **fitted[name]} for name in names}
+        held_out.write_text(json.dumps(each), encoding="utf-8")
+    return save_weights("selector", models, names, fitted[None])
+
+
+def _fit_excerpts(cases: Sequence[_Case], without: str = "") -> dict[str | None, dict[str, Weights]]:
+    """The two models that weigh excerpts, for each set that is left out, and without one feature."""
+    excerpt = _in_turn(cases, lambda some: _fit_choices(some, lambda case: case.choices, without))
     for case in cases:
         best = max(case.choices, key=lambda choice: log_odds(excerpt[case.set_name], choice.features))
-        case.winner = [case.selector.read(case.asked, best)]
-    confidence = _in_turn(cases, lambda some: _fit_choices(some, lambda case: case.winner))
-
-    names, settings = [folder.name for folder in folders], Layers.named_by_user({}).settings()
-    if held_out:
-        each = {n: {"statement": statement[n], "excerpt": excerpt[n], "confidence": confidence[n]} for n in names}
-        held_out.write_text(json.dumps(each), encoding="utf-8")
-    save_weights("selector", {"reranker": settings.reranker}, names, {"statement": statement[None]})
-    models = {"reranker": settings.reranker, "reader": settings.reader}
-    return save_weights("selector", models, names, {"excerpt": excerpt[None], "confidence": confidence[None]})
+        case.winner = [case.read(best)]
+    confidence = _in_turn(cases, lambda some: _fit_choices(some, lambda case: case.winner, without))
+    return {name: {"excerpt": excerpt[name], "confidence": confidence[name]} for name in excerpt}
 
 
 def _in_turn(cases: Sequence[_Case], fit: Callable[[Sequence[_Case]], Weights]) -> Mapping[str | None, Weights]:
@@ -81,10 +98,11 @@ def _fit_statements(cases: Sequence[_Case]) -> Weights:
     return fit_softmax(groups, [case.labels for case in found], penalty=_STATEMENT_PENALTY)
 
 
-def _fit_choices(cases: Sequence[_Case], choices_of: Callable[[_Case], Sequence[Choice]]) -> Weights:
+def _fit_choices(cases: Sequence[_Case], choices_of: Callable[[_Case], Sequence[Choice]], without: str) -> Weights:
     pairs = [(case, choice) for case in cases for choice in choices_of(case)]
     labels = [case.is_right(choice) for case, choice in pairs]
-    return fit_logistic([choice.features for _, choice in pairs], labels, penalty=_EXCERPT_PENALTY)
+    rows = [{name: value for name, value in choice.features.items() if name != without} for _, choice in pairs]
+    return fit_logistic(rows, labels, penalty=_EXCERPT_PENALTY)
 
 
 def _cases(folder: Path, location: Path, limit: int | None) -> Iterator[_Case]:
@@ -93,12 +111,10 @@ def _cases(folder: Path, location: Path, limit: int | None) -> Iterator[_Case]:
         settings = kb.settings()
         for question, must in _index(kb, folder, limit):
             part, *other_parts = kb.evidence(question).parts
-            passages = [
-                NumberedPassage(n, p) for n, p in part.passages.items() if p.relevance >= settings.min_relevance
-            ]
+            passages = relevant([NumberedPassage(*each) for each in part.passages.items()], settings.min_relevance)
             if passages and not other_parts:
                 asked = Asked(part.query, part.language, part.missing)
-                selector = selector_for(settings, kb.reranker(), kb.reader(), part.language, Tracer(Trace()))
+                selector = selector_for(settings, kb.reranker(), kb.reader(), part, Tracer(Trace()))
                 statements = selector.describe(asked, passages, part.chunks)
                 labels = statement_labels(passages, must) if must else []
                 yield _Case(folder.name, must, asked, selector, statements, labels)

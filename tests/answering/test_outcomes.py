@@ -1,7 +1,9 @@
 import pytest
 
 from openbook import Document, KnowledgeBase
+from openbook.answering.relevance import relevant
 from openbook.retrieval.missing import key_terms
+from openbook.types import Passage
 
 NO_MODELS = {"embedder": "none", "reranker": "none", "reader": "none"}
 
@@ -9,7 +11,7 @@ NO_MODELS = {"embedder": "none", "reranker": "none", "reader": "none"}
 def test_an_answer_has_its_features_in_the_trace(handbook):
     answer = handbook.ask("When is payday?")
     assert (answer.outcome, answer.refused, answer.closest, answer.missing) == ("answered", False, None, [])
-    assert {"judgement", "relevance", "missing_share"} <= answer.trace.stage("selector").details["features"][0].keys()
+    assert {"judgement", "relevance", "similarity"} <= answer.trace.stage("selector").details["features"][0].keys()
 
 
 def test_a_doubted_answer_is_unsure_and_shows_the_closest_text(handbook_folder):
@@ -69,3 +71,21 @@ def test_a_clause_is_quoted_by_its_number(tmp_path):
     with KnowledgeBase(tmp_path, **NO_MODELS) as kb:
         kb.add([Document("lease", text)])
         assert kb.ask("What does clause 4.2 say?").text == "4.2 Keys must be returned. [1]"
+
+
+@pytest.mark.parametrize(
+    ("relevances", "similarities", "min_relevance", "kept"),
+    [
+        ((0.5, 1e-5), (0.1, 0.9), 2e-5, ["0"]),
+        ((1e-5, 1e-5), (0.35, 0.5), 2e-5, ["1"]),
+        ((1e-5, 1e-5), (0.2, None), 2e-5, []),
+        ((1e-5, 1e-5), (0.35, 0.9), 0.01, []),
+        ((), (), 2e-5, []),
+    ],
+)
+def test_similarity_admits_one_passage_only_when_none_is_relevant(relevances, similarities, min_relevance, kept):
+    passages = [
+        Passage(str(n), 0, 4, "Text", relevance=relevance, similarity=similarity)
+        for n, (relevance, similarity) in enumerate(zip(relevances, similarities, strict=True))
+    ]
+    assert [passage.doc_id for passage in relevant(passages, min_relevance)] == kept

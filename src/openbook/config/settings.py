@@ -112,7 +112,7 @@ class Settings:
     )
     llm: Any = _model("none", "Writes the answer, such as openai:gpt-4.1-mini.", "stream")
     prompt_template: str | None = _setting(None, "Your own prompt with {passages} and {question}, or its file.", str)
-    context_tokens: int = _setting(4000, "The most tokens in the LLM's prompt.", least=200)
+    context_tokens: int = _setting(6000, "The most tokens in the LLM's prompt.", least=200)
     answer_tokens: int = _setting(1000, "The most tokens in the LLM's reply.", least=1)
     min_relevance: float = _setting(0.00002, "With no passage this relevant, no model is asked.", least=0, most=1)
     min_confidence: float = _setting(0.4, "An answer less sure than this is refused.", least=0, most=1)

@@ -13,6 +13,7 @@ from openbook.answering.extractive.quotes import quote_of
 from openbook.answering.extractive.selector import Choice, Selector, selector_weights
 from openbook.answering.extractive.special_cases import special_case
 from openbook.answering.passages import NumberedPassage
+from openbook.answering.relevance import relevant
 from openbook.config.presets import knows
 from openbook.config.settings import Settings, model_name
 from openbook.core.protocols import Reader, Reranker
@@ -70,11 +71,11 @@ class ExtractiveAnswerer:
         if code := unknown_identifier(part.query, " ".join(f"{p.lead} {p.text}" for p in passages)):
             tracer.open_stage("unknown_code").details["code"] = code
             return Refusal(f"No passage mentions {code}.")
-        passages = [passage for passage in passages if passage.relevance >= self.settings.min_relevance]
+        passages = relevant(passages, self.settings.min_relevance)
         if not passages:
             return NOTHING_RELEVANT
         asked = Asked(part.query, part.language, part.missing)
-        selector = selector_for(self.settings, self.reranker, self.reader, part.language, tracer)
+        selector = selector_for(self.settings, self.reranker, self.reader, part, tracer)
         best, *others = selector.choose(asked, selector.describe(asked, passages, part.chunks), longest)
         if best.probability >= min(_WORTH_SHOWING, self.settings.min_confidence):
             best = selector.read(asked, best)
@@ -96,14 +97,16 @@ class ExtractiveAnswerer:
 
 
 def selector_for(
-    settings: Settings, reranker: Reranker | None, reader: Reader | None, language: str, tracer: Tracer
+    settings: Settings, reranker: Reranker | None, reader: Reader | None, part: Part, tracer: Tracer
 ) -> Selector:
-    """A selector with those of the models that know this language, and the weights for them."""
-    if not knows(model_name(settings.reranker), language):
+    """A selector with those of the models that know this part's language, and the weights for them."""
+    if not knows(model_name(settings.reranker), part.language):
         reranker = None
-    if not knows(model_name(settings.reader), language):
+    if not knows(model_name(settings.reader), part.language):
         reader = None
-    names = model_name(settings.reranker if reranker else "none"), model_name(settings.reader if reader else "none")
+    has_cosines = any(passage.similarity is not None for passage in part.passages.values())
+    in_use = (settings.reranker, reranker), (settings.reader, reader), (settings.embedder, has_cosines)
+    names = [model_name(model if is_used else "none") for model, is_used in in_use]
     return Selector(reranker, reader, selector_weights(*names), tracer)
 
 

@@ -15,7 +15,8 @@ from openbook.text.inline import without_markup
 from openbook.text.questions import QuestionType, asking_sentence, question_type
 from openbook.text.words import content_stems, is_negated, stems
 
-_SHORT_QUESTION = 12  # words
+SIMILARITY = "similarity"
+"""The one feature whose scale is the embedder's own, and so needs weights that were fitted for that."""
 
 
 class Asked:
@@ -46,6 +47,7 @@ def statement_features(
         weights = {term: weight for term, weight in idf.items() if term in terms}
         return sum(weight for term, weight in weights.items() if term in found) / (sum(weights.values()) or 1)
 
+    best_similarity = max(_similarity(passage, passages) for passage in passages)
     rows: list[dict[str, float]] = []
     for rank, passage in enumerate(passages):
         first, after = len(rows), len(rows) + len(passage.statements)
@@ -54,7 +56,7 @@ def statement_features(
             "log_rank": math.log(1 + rank),
             "passage_score": passage.score - passages[0].score,
             "passage_relevance": logit(passage.relevance),
-            "passage_similarity": _similarity_gap(passage, passages),
+            "passage_similarity": _similarity(passage, passages) - best_similarity,
             "passage_coverage": coverage([stem for each in words[first:after] for stem in each] + lead, asked.terms),
             "heading_coverage": coverage(lead, asked.terms),
             "best_match": max(own_matches),
@@ -82,17 +84,15 @@ def statement_features(
 
 
 def excerpt_features(
-    asked: Asked, excerpt: Excerpt, match: float, judgements: Sequence[float], index: int
+    asked: Asked, excerpt: Excerpt, match: float, passages: Sequence[NumberedPassage]
 ) -> dict[str, float]:
-    """Describe one of the excerpts. `judgements` are the judge's for all of them, if there is a judge."""
+    """Describe the excerpt of one of these passages."""
     relevance = max(match, logit(excerpt.passage.relevance))
-    features = {
+    return {
         "statement_odds": max(-5.0, min(2.0, logit(excerpt.probability))),  # one passage alone has it all
         "relevance": relevance,
-        # The reranker scores any long question low, so only for a short one does that count against the excerpt.
-        "low_relevance": min(0.0, relevance) if len(asked.text.split()) <= _SHORT_QUESTION else 0.0,
+        SIMILARITY: 10 * _similarity(excerpt.passage, passages),  # on the others' scale, as one penalty holds for all
         "is_mostly_missing": float(len(asked.missing) >= len(asked.asking_terms) / 2),
-        "missing_share": len(asked.missing) / max(1, len(asked.asking_terms)),
         "has_missing_name": float(any(not term.islower() or not term.isalpha() for term in asked.missing)),
         "is_yes_no": float(asked.type is QuestionType.YES_NO),
         # The judge tends to answer the question itself, and so says "no" to a text that answers with a no.
@@ -101,9 +101,11 @@ def excerpt_features(
         "is_how_to": float(asked.type is QuestionType.HOW_TO),
         "is_topic": float(asked.type is QuestionType.TOPIC),
     }
-    if judgements:
-        features |= {"judgement": judgements[index], "judgement_gap": judgements[index] - max(judgements)}
-    return features
+
+
+def judgement_features(judgement: float, judgements: Sequence[float]) -> dict[str, float]:
+    """The judge's view of one excerpt, beside its views of them all. Its "no" may count for more than its "yes"."""
+    return {"judgement": judgement, "judged_no": min(0.0, judgement), "judgement_gap": judgement - max(judgements)}
 
 
 def reading_features(asked: Asked, margin: float) -> dict[str, float]:
@@ -144,9 +146,8 @@ def _form(asked: Asked, statement: Statement, before: Statement | None) -> dict[
     }
 
 
-def _similarity_gap(passage: NumberedPassage, passages: Sequence[NumberedPassage]) -> float:
-    """How far its cosine is behind the best. One that dense search did not fetch counts as the worst."""
-    known = [other.similarity for other in passages if other.similarity is not None]
-    if not known:
-        return 0.0
-    return (min(known) if passage.similarity is None else passage.similarity) - max(known)
+def _similarity(passage: NumberedPassage, passages: Sequence[NumberedPassage]) -> float:
+    """Its scaled cosine. One that dense search did not fetch counts as the worst."""
+    if passage.similarity is not None:
+        return passage.similarity
+    return min((other.similarity for other in passages if other.similarity is not None), default=0.0)

@@ -10,7 +10,13 @@ from dataclasses import dataclass, replace
 
 from openbook.answering.extractive.context import needed
 from openbook.answering.extractive.excerpts import LONGEST_ANSWER, Excerpt, cut_excerpt
-from openbook.answering.extractive.features import Asked, excerpt_features, reading_features, statement_features
+from openbook.answering.extractive.features import (
+    Asked,
+    excerpt_features,
+    judgement_features,
+    reading_features,
+    statement_features,
+)
 from openbook.answering.extractive.identifiers import unknown_identifier
 from openbook.answering.extractive.spans import Reading, read_excerpt
 from openbook.answering.passages import NumberedPassage, Statement
@@ -46,12 +52,13 @@ _PLAIN_WEIGHTS: dict[str, Weights] = {
 }
 
 
-def selector_weights(reranker: str, reader: str) -> dict[str, Weights]:
-    """The weights that were fitted for these models, and plain ones for the rest."""
-    for_statements = fitted_weights("selector", {"reranker": reranker}) or {}
-    return (
-        _PLAIN_WEIGHTS | for_statements | (fitted_weights("selector", {"reranker": reranker, "reader": reader}) or {})
-    )
+def selector_weights(reranker: str, reader: str, embedder: str = "none") -> dict[str, Weights]:
+    """The weights that were fitted for the most of these models, and plain ones for the rest."""
+    weights, models = dict(_PLAIN_WEIGHTS), {}
+    for role, name in (("reranker", reranker), ("reader", reader), ("embedder", embedder)):
+        models[role] = name
+        weights |= fitted_weights("selector", models) or {}
+    return weights
 
 
 @dataclass(frozen=True)
@@ -103,7 +110,9 @@ class Selector:
             judgements = self._judge(asked, judged)
             choices = []
             for index, excerpt in enumerate(judged):
-                features = excerpt_features(asked, excerpt, statements.best_match(excerpt), judgements, index)
+                features = excerpt_features(asked, excerpt, statements.best_match(excerpt), statements.passages)
+                if judgements:
+                    features |= judgement_features(judgements[index], judgements)
                 probability = sigmoid(log_odds(self.weights["excerpt"], features))
                 choices.append(Choice(excerpt, statements.best_match(excerpt), features, probability))
             choices.sort(key=lambda choice: -choice.probability)

@@ -14,6 +14,7 @@ from openbook.answering.generative.declining import Stance
 from openbook.answering.generative.reply import ReplyStream
 from openbook.answering.generative.writer import write_checked
 from openbook.answering.passages import NumberedPassage
+from openbook.answering.relevance import relevant
 from openbook.answering.verification.claim_checker import ClaimChecker
 from openbook.config.settings import Settings
 from openbook.core.llm import LLMClient
@@ -60,14 +61,14 @@ class GenerativeAnswerer:
         return replace(written, citations=citations, confidence=confidence, conflicts=as_conflicts(sides))
 
     def _has_relevant_passage(self, result: SearchResult) -> bool:
-        return any(passage.relevance >= self.settings.min_relevance for passage in result.passages)
+        return bool(relevant(result.passages, self.settings.min_relevance))
 
     def _conflict(self, part: Part, passages: Sequence[NumberedPassage], tracer: Tracer) -> list[Quote]:
         """The sides, if the likeliest passages answer differently."""
         if len({passage.doc_id for passage in passages}) < 2:
             return []
         asked = Asked(part.query, part.language)
-        selector = selector_for(self.settings, self.reranker, None, part.language, tracer)
+        selector = selector_for(self.settings, self.reranker, None, part, tracer)
         best, *others = selector.choose(asked, selector.describe(asked, passages, part.chunks))
         rivals = [rival for rival in rivals_of(part.query, best, others) if rival.probability >= 0.4]
         sides = disagreeing(part.query, best, rivals)
