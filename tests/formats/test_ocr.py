@@ -8,10 +8,12 @@ import pytest
 from PIL import Image
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfgen.canvas import Canvas
+from reportlab.platypus import Table
 
 from openbook.errors import ReadError, UnsupportedFileError
 from openbook.formats import heartbeat, version
 from openbook.formats.options import ReadOptions
+from tests.formats.pdf_builders import typeset
 
 needs_tesseract = pytest.mark.skipif(not shutil.which("tesseract"), reason="tesseract is not installed")
 
@@ -77,6 +79,22 @@ def test_an_image_any_way_up_and_under_any_name(read_as, degrees, kind):
 def test_a_crooked_table_keeps_its_rows(read_as):
     rows = ["Office|Staff|Budget", "London|120|4500", "Paris|85|3200", "Madrid|40|1800"]
     assert "| Paris | 85 | 3200 |" in read_as("a.png", saved(scanned(rows, 2), "PNG")).text
+
+
+@needs_tesseract
+@pytest.mark.parametrize(
+    ("ground", "ink", "degrees"), [("white", "black", 1.5), ("#8db3e2", "black", 0), ("navy", "white", -1)]
+)
+def test_a_ruled_table_with_a_shaded_header_keeps_its_rows(read_as, ground, ink, degrees):
+    rows = [["Office", "Staff", "Budget"], ["London", "120", "4500"], ["Paris", "85", "3200"]]
+    style = [("GRID", (0, 0), (-1, -1), 0.7, "black"), ("BACKGROUND", (0, 0), (-1, 0), ground)]
+    table = Table(rows, 100, style=[*style, ("TEXTCOLOR", (0, 0), (-1, 0), ink)])
+    with pypdfium2.PdfDocument(typeset(table)) as document:
+        picture = document[0].render(scale=2.5, grayscale=True, crop=(100, 650, 100, 50)).to_pil().copy()
+    picture = picture.rotate(degrees, Image.Resampling.BICUBIC, fillcolor="white")
+    assert read_as("a.png", saved(picture, "PNG")).text == (
+        "| Office | Staff | Budget |\n| --- | --- | --- |\n| London | 120 | 4500 |\n| Paris | 85 | 3200 |"
+    )
 
 
 @needs_tesseract

@@ -1,74 +1,16 @@
-import io
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from PIL import Image
-from reportlab.lib.styles import getSampleStyleSheet
-from reportlab.lib.utils import ImageReader
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.cidfonts import UnicodeCIDFont
 from reportlab.pdfbase.ttfonts import TTFont
-from reportlab.pdfgen.canvas import Canvas
-from reportlab.platypus import PageBreak, Paragraph, SimpleDocTemplate, Table
+from reportlab.platypus import PageBreak, Table
 
 from openbook.errors import ReadError, UnsupportedFileError
 from openbook.formats import read
 from openbook.formats.options import ReadOptions
-
-STYLES = getSampleStyleSheet()
-LEAVE = (
-    "Every employee may take twenty five days of paid leave in each calendar year, and may carry five of them over "
-    "into the next year if their manager agrees to it in writing before the end of the last working week."
-)
-TRAVEL = (
-    "Travel by train is preferred for all journeys that take less than six hours, and tickets should be booked "
-    "through the office at least two weeks ahead so that the company pays the lowest fare on offer that day."
-)
-
-
-def drawn(*pages, title=None, **options):
-    """A PDF with one page for each function that draws on a canvas."""
-    file = io.BytesIO()
-    canvas = Canvas(file, **options)
-    if title:
-        canvas.setTitle(title)
-    for draw in pages:
-        draw(canvas)
-        canvas.showPage()
-    canvas.save()
-    return file.getvalue()
-
-
-def lines(texts, x=72, y=700, font="Helvetica", size=11):
-    def draw(canvas):
-        canvas.setFont(font, size)
-        for index, text in enumerate(texts):
-            canvas.drawString(x, y - 1.25 * size * index, text)
-
-    return draw
-
-
-def together(*parts):
-    return lambda canvas: [draw(canvas) for draw in parts]
-
-
-def prose(text, width=80, **place):
-    return lines(textwrap.wrap(text, width), **place)
-
-
-def scan(canvas):
-    canvas.drawImage(ImageReader(Image.new("L", (20, 20))), 0, 0, 595, 842)
-
-
-def typeset(*flowables):
-    file = io.BytesIO()
-    SimpleDocTemplate(file).build(list(flowables))
-    return file.getvalue()
-
-
-def paragraph(text, style="BodyText", **options):
-    return Paragraph(text, STYLES[style], **options)
+from tests.formats.pdf_builders import LEAVE, TRAVEL, drawn, lines, paragraph, prose, scan, together, typeset
 
 
 def font_that_maps(letters):
@@ -151,10 +93,10 @@ def test_table_drawn_column_by_column(read_as):
 
 
 @pytest.mark.parametrize("printed_headers", [0, 1])
-def test_a_long_table_keeps_its_header_on_each_page(read_as, printed_headers):
+def test_a_long_table_is_one_table(read_as, printed_headers):
     rows = [["Code", "Price"], *([f"DEC-{number:04}", str(number)] for number in range(120))]
     document = read_as("a.pdf", typeset(Table(rows, [120, 120], repeatRows=printed_headers)))
-    assert document.text.count("| Code | Price |") == len(document.pages) > 2
+    assert (document.text.count("| Code | Price |"), len(document.pages)) == (1, 4)
     assert all(f"| {code} | {price} |" in document.text for code, price in rows)
 
 
@@ -178,7 +120,7 @@ def test_pages_and_running_lines(read_as):
         for number, body in enumerate(bodies, 1)
     ]
     document = read_as("a.pdf", drawn(*pages))
-    assert document.text == f"{LEAVE}\n\n{TRAVEL}"
+    assert document.text == f"Acme handbook\n\n{LEAVE}\n\n{TRAVEL}"
     assert len(document.pages) == 5
     assert [document.page_at(document.text.index(part)) for part in (*wrapped, TRAVEL)] == [1, 1, 2, 4]
 

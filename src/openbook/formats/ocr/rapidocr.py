@@ -22,8 +22,8 @@ _SETTINGS = {
 _SIZE_IN_BOX, _BASELINE_IN_BOX = 0.8, 0.75
 
 
-def recognize(image: Image, language: str) -> list[RecognizedWord]:
-    """The lines of text in an image. One model reads all the scripts that it knows, so `language` is not used."""
+def recognize(image: Image, language: str, is_table: bool = False) -> list[RecognizedWord]:
+    """The lines of text in an image. One model reads every script and layout, so the other arguments are not used."""
     with _LOCK:
         result = _engine()(image.convert("RGB"))
     if not getattr(result, "txts", None):

@@ -18,10 +18,12 @@ _LABEL_PIXELS = 1_000_000
 _MOST_SECONDS = 600
 
 
-def recognize(image: Image, language: str) -> list[RecognizedWord]:
+def recognize(image: Image, language: str, is_table: bool = False) -> list[RecognizedWord]:
     """The words in an image. `language` is one or more of tesseract's codes, such as "deu+fra"."""
     picture = io.BytesIO()
     image.save(picture, "PPM")
+    if is_table:  # the search for columns passes over short cells
+        return list(_words(_run(picture.getvalue(), language, _ONE_BLOCK)))
     words = list(_words(_run(picture.getvalue(), language, _WHOLE_PAGE)))
     if not words and image.width * image.height < _LABEL_PIXELS:  # the search for columns passes over a lone word
         return list(_words(_run(picture.getvalue(), language, _ONE_BLOCK)))

@@ -8,7 +8,11 @@ from PIL.Image import Image, Resampling
 
 from openbook.formats import heartbeat
 from openbook.formats.ocr.recognized import RecognizedWord
+from openbook.formats.ocr.ruling import without_ruling
 
+_Recognize = Callable[[Image, str, bool], list[RecognizedWord]]
+
+_MOST_TABLES = 8
 _MOST_PIXELS = 25_000_000  # A3 at 360 dots an inch. More only takes longer
 _LONGEST_SIDE = 32_000  # tesseract's limit
 _SCREENSHOT_PIXELS = 2_500_000
@@ -19,6 +23,8 @@ _CONFIDENT, _NOISE = 0.7, 0.45
 class OcrResult:
     words: list[RecognizedWord]
     height: int
+    has_unsure_cell: bool = False
+    """One wrong figure matters in a table, however well the rest is read."""
 
     @property
     def confidence(self) -> float:
@@ -45,12 +51,12 @@ def read_picture(image: Image, engine: str, language: str) -> OcrResult:
     darkest, lightest = image.getextrema()
     if darkest == lightest:
         return OcrResult([], image.height)
-    recognize: Callable[[Image, str], list[RecognizedWord]] = import_module(f"openbook.formats.ocr.{engine}").recognize
+    recognize: _Recognize = import_module(f"openbook.formats.ocr.{engine}").recognize
     image = _legible(image)
 
     def turned(degrees: int) -> OcrResult:
         picture = image.rotate(degrees, expand=True)
-        result = OcrResult(recognize(picture, language), picture.height)
+        result = _read(picture, recognize, language)
         heartbeat.beat()
         return result
 
@@ -65,6 +71,23 @@ def read_picture(image: Image, engine: str, language: str) -> OcrResult:
         best = max(best, turned(degrees), key=lambda result: result.quality)
     has_a_word = any(sum(map(str.isalnum, word.text)) > 2 for word in best.words) or len(best.words) > 3
     return best if has_a_word and best.confidence > _NOISE else OcrResult([], best.height)
+
+
+def _read(picture: Image, recognize: _Recognize, language: str) -> OcrResult:
+    """Reads each ruled table on its own, without its lines, and then the rest of the picture."""
+    unruled = without_ruling(picture)
+    if unruled is None:
+        return OcrResult(recognize(picture, language, False), picture.height)
+    rest, cells = unruled.picture, []
+    for top, bottom in unruled.tables[:_MOST_TABLES]:
+        area = (0, top, rest.width, bottom)
+        words = recognize(rest.crop(area), language, True)
+        if words and OcrResult(words, 0).is_confident:  # and so it is no drawing
+            cells += [word._replace(baseline=word.baseline + top) for word in words]
+            rest.paste(255, area)
+        heartbeat.beat()
+    is_unsure = any(cell.confidence < _CONFIDENT and any(map(str.isalnum, cell.text)) for cell in cells)
+    return OcrResult(cells + recognize(rest, language, False), picture.height, is_unsure)
 
 
 def _legible(image: Image) -> Image:

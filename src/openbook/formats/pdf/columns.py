@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from math import inf
 
-from openbook.formats.pdf.layout import SENTENCE_END, Line, TextRun, is_level, is_right_to_left, lines_of
+from openbook.formats.pdf.layout import Line, TextRun, ends_sentence, is_level, is_right_to_left, lines_of
 
 _NARROWEST = 5.0
 _FEWEST_LINES = 2
@@ -161,7 +161,7 @@ def _is_prose(lines: list[Line]) -> bool:
 def _wraps_into(line: Line, following: Line) -> bool:
     first, text = following.runs[0].text[0], line.runs[0].text
     is_close = following.top - line.bottom < line.style.size
-    return is_close and first.isalpha() and not first.isupper() and not SENTENCE_END.search(text[-6:])
+    return is_close and first.isalpha() and not first.isupper() and not ends_sentence(text)
 
 
 def _are_rows(left: list[Line], right: list[Line]) -> bool:

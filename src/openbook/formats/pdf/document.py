@@ -6,7 +6,7 @@ import math
 import re
 import threading
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -15,11 +15,16 @@ import pypdfium2.raw as pdfium
 
 from openbook.errors import ReadError
 from openbook.formats import heartbeat, limits
+from openbook.formats.markup import escaped
 from openbook.formats.options import ReadOptions
-from openbook.formats.pdf.layout import Page
+from openbook.formats.pdf.annotations import Annotations, annotations_of
+from openbook.formats.pdf.layout import Page, Word
 from openbook.formats.pdf.problems import PageProblem, PageProblems
+from openbook.formats.pdf.rules import rules_of, strokes_of
+from openbook.formats.pdf.strikes import without_struck
 from openbook.formats.pdf.text_runs import text_runs
-from openbook.formats.pdf.words import upright, words_by_direction
+from openbook.formats.pdf.watermarks import slanted_labels, without_level_watermark
+from openbook.formats.pdf.words import SLANTED, Glyphs, upright, words_by_direction
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -39,6 +44,9 @@ class Pdf:
     attachments: int
     pages: list[Page] = field(default_factory=list)
     problems: PageProblems = field(default_factory=dict)
+    has_struck_text: bool = False
+    is_xfa_form: bool = False
+    """Whether its pages only stand in for a form that Adobe's programs draw."""
 
 
 def load(data: bytes, options: ReadOptions) -> Pdf:
@@ -46,9 +54,12 @@ def load(data: bytes, options: ReadOptions) -> Pdf:
     with _LOCK, closing(_open(data, options.password)) as document:
         limits.check(len(document), "max_pages", options)
         pdf = Pdf(_title(document), document.count_attachments())
+        pdf.is_xfa_form = document.get_formtype() == pdfium.FORMTYPE_XFA_FULL
+        if document.get_formtype() != pdfium.FORMTYPE_NONE:
+            _start_forms(document)
         for index in range(len(document)):
             try:
-                page, problem = _read_page(document, index)
+                page, problem = _read_page(pdf, document, index)
             except pypdfium2.PdfiumError:
                 page, problem = Page(), PageProblem.DAMAGED
             pdf.pages.append(page)
@@ -100,6 +111,12 @@ def _open(data: bytes, password: str | None) -> pypdfium2.PdfDocument:
         raise ReadError("does not open with that password. Check it, or save an unlocked copy.") from error
 
 
+def _start_forms(document: pypdfium2.PdfDocument) -> None:
+    """Lets fields be asked for their type and value. This build of PDFium runs no script."""
+    with suppress(pypdfium2.PdfiumError):
+        document.init_forms()
+
+
 def _title(document: pypdfium2.PdfDocument) -> str:
     try:
         return str(document.get_metadata_value("Title"))
@@ -107,24 +124,43 @@ def _title(document: pypdfium2.PdfDocument) -> str:
         return ""
 
 
-def _read_page(document: pypdfium2.PdfDocument, index: int) -> tuple[Page, PageProblem | None]:
-    if document.get_formtype() != pdfium.FORMTYPE_NONE:
-        with closing(document[index]) as form:  # draws what was typed into the fields onto the page, in memory
-            pdfium.FPDFPage_Flatten(form, pdfium.FLAT_NORMALDISPLAY)
-    with closing(document[index]) as source, closing(source.get_textpage()) as text_page:
-        words = words_by_direction(text_page)
+def _read_page(pdf: Pdf, document: pypdfium2.PdfDocument, index: int) -> tuple[Page, PageProblem | None]:
+    with ExitStack() as stack:
+        source = stack.enter_context(closing(document[index]))
+        annotations = annotations_of(source, document.formenv)
+        if annotations.must_be_drawn:  # onto the page, in memory. It shows once the page is loaded again
+            pdfium.FPDFPage_Flatten(source, pdfium.FLAT_NORMALDISPLAY)
+            source.close()
+            source = stack.enter_context(closing(document[index]))
+        glyphs = Glyphs(stack.enter_context(closing(source.get_textpage())))
+        words = words_by_direction(glyphs)
+        labels = slanted_labels(words.pop(SLANTED, []), glyphs.is_pale)
         texts = {turns: "".join(word.text for word in group) for turns, group in words.items()}
         text = "".join(texts.values())
-        page = Page()
+        page = Page(notes=annotations.values() + annotations.written_notes([], 0))
         if directions := sorted(words, key=lambda turns: -len(texts[turns])):
-            left, bottom, right, top = source.get_bbox()
-            _, _, top, bottom = upright(left, bottom, right, top, directions[0])
-            main, *turned = (text_runs(words[turns]) for turns in directions)
-            page = Page(main, top, bottom, turned)
+            turns, *others = directions
+            page, has_struck_text = _laid_out(source, glyphs, words[turns], turns, annotations)
+            page.turned = [text_runs(words[other]) for other in others]
+            pdf.has_struck_text |= has_struck_text
+        page.notes += [escaped(labels)] if labels else []
         if 3 * len(_UNMAPPED.findall(text)) > len(text):
             return page, PageProblem.GARBLED
         is_stamp = len(text) < _STAMP_LENGTH or _is_only_in_margins(page)
         return page, PageProblem.SCANNED if is_stamp and _is_picture(source, has_text=bool(text)) else None
+
+
+def _laid_out(
+    source: pypdfium2.PdfPage, glyphs: Glyphs, words: list[Word], turns: int, annotations: Annotations
+) -> tuple[Page, bool]:
+    """The page as its main direction's words make it, and whether any of them were struck out."""
+    _, _, top, bottom = upright(*source.get_bbox(), turns)
+    rules = rules_of([*strokes_of(source), *annotations.strikes], turns)
+    words = without_level_watermark(words, glyphs.is_pale)
+    standing = without_struck(words, rules.across, lambda word: glyphs.letters(word, turns))
+    words = words if standing is None else standing
+    runs = text_runs(annotations.with_fields(words, turns), rules)
+    return Page(runs, top, bottom, rules=rules, notes=annotations.written_notes(words, turns)), standing is not None
 
 
 def _is_only_in_margins(page: Page) -> bool:

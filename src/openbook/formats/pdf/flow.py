@@ -1,8 +1,6 @@
-"""Finds the sentences and tables that run on from one column or page into the next."""
+"""Finds the sentences that run on from one column or page into the next."""
 
-from itertools import pairwise
-
-from openbook.formats.pdf.layout import LIST_MARKER, SENTENCE_END, Style, is_numeric
+from openbook.formats.pdf.layout import LIST_MARKER, Style, ends_sentence
 from openbook.formats.pdf.paragraphs import Paragraph
 from openbook.formats.pdf.tables import Table
 
@@ -22,17 +20,27 @@ def link_broken_paragraphs(pages: list[list[Block]], body: Style) -> None:
         pages[number] = before = page
 
 
-def repeat_table_headers(pages: list[list[Block]]) -> None:
-    """Give a table that runs on from the page before its header, so that a row of data does not pass for one."""
-    for before, page in pairwise(pages):
-        if before and page and isinstance(above := before[-1], Table) and isinstance(below := page[0], Table):
-            header, last, first = (_numeric_cells(row) for row in (above.rows[0], above.rows[-1], below.rows[0]))
-            if first == last != header:
-                below.rows.insert(0, above.rows[0])
+def insert_aside(pages: list[list[Block]], number: int, blocks: list[Block], *, at_top: bool) -> None:
+    """Puts a header, a footer or notes on a page, where they cut no sentence or table that runs over its edge."""
+    page = pages[number]
+    starts = [index for index, block in enumerate(page) if not block.continues]
+    following = pages[number + 1] if number + 1 < len(pages) else []
+    runs_on = bool(following) and following[0].continues
+    if at_top and starts:
+        index = starts[0]
+    elif not runs_on:
+        index = len(page)
+    elif starts:
+        index = starts[-1]
+    else:  # one table or paragraph fills the page, so they come where it ends
+        ends = (later for later in range(number + 1, len(pages) - 1) if not _is_filled(pages[later], pages[later + 1]))
+        insert_aside(pages, next(ends, len(pages) - 1), blocks, at_top=True)
+        return
+    page[index:index] = blocks
 
 
-def _numeric_cells(row: list[list[str]]) -> list[bool]:
-    return [is_numeric(" ".join(cell)) for cell in row]
+def _is_filled(page: list[Block], following: list[Block]) -> bool:
+    return bool(following) and following[0].continues and all(block.continues for block in page)
 
 
 def _link(paragraph: Paragraph, page: list[Block], before: list[Block], body: Style) -> bool:
@@ -67,7 +75,7 @@ def _carries_over(paragraph: Paragraph, following: Paragraph) -> bool:
     last, first = paragraph.lines[-1], following.lines[0]
     if paragraph.is_code or following.is_code or following.is_turned or LIST_MARKER.match(first):
         return False
-    if SENTENCE_END.search(last[-6:]) or paragraph.style[:2] != following.style[:2]:
+    if ends_sentence(last) or paragraph.style[:2] != following.style[:2]:
         return False
     if first[0].islower():
         return len(last) > 20

@@ -1,18 +1,19 @@
 """Text placed on a page. Lengths are in points, with the text upright and y growing downwards."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 CJK = "\u2e80-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef"
 RTL = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
-BULLETS = "•◦▪▫■□●○‣⁃∙·➢➤►▶✓✔❖◆◇☐\x7f\ue000-\uf8ff"  # symbol fonts put theirs in the private use area
+BULLETS = "•◦▪▫■□●○‣⁃∙·➢➤►▶✓✔❖◆◇\x7f\ue000-\uf8ff"  # symbol fonts put theirs in the private use area
 LIST_MARKER = re.compile(
-    rf"(?P<bullet>[{BULLETS}] ?|[-–*] )|(?P<number>\d{{1,3}})[.)] |\((?:\d\d?|[a-z]|[ivx]+)\) |[a-z][.)] "
+    rf"(?P<bullet>[{BULLETS}] ?|[-–*] |(?=\[[x ]\] ))|(?P<number>\d{{1,3}})[.)] |\((?:\d\d?|[a-z]|[ivx]+)\) |[a-z][.)] "
 )
-SENTENCE_END = re.compile(r"[.!?:。！？：؟][\"'”’)\]]?\d{0,2}$")
+_SENTENCE_END = re.compile(r"[.!?:。！？：؟][\"'”’)\]]?(?:\d{0,2}|\[\^[^\]]+\])$")
 _NUMERIC = re.compile(r"[\W\d]*\d[\W\d]*")
 _RTL_LETTER = re.compile(f"[{RTL}]")
 
@@ -33,6 +34,29 @@ class Word:
     style: Style
     spaced: bool
     """Whether the file puts a space before it."""
+    index: int = -1
+    """That of its first character on PDFium's text page, if it is from there."""
+
+
+class Rule(NamedTuple):
+    """A straight line: a table's border, an underline, or a stroke through text."""
+
+    at: float
+    """Its y if it runs across, and its x if it runs down."""
+    start: float
+    end: float
+
+
+class Rules(NamedTuple):
+    """A page's lines, each kind sorted."""
+
+    across: Sequence[Rule] = ()
+    down: Sequence[Rule] = ()
+
+    def divide(self, left: float, right: float, y: float) -> bool:
+        """Whether a line runs down between two places at this height."""
+        between = self.down[bisect_left(self.down, (left,)) : bisect_left(self.down, (right,))]
+        return any(rule.start <= y <= rule.end for rule in between)
 
 
 @dataclass(slots=True)
@@ -47,6 +71,7 @@ class TextRun:
     style: Style
     order: int
     """Its index in the order in which the page is drawn."""
+    words: Sequence[Word] = ()
 
 
 class Line:
@@ -69,6 +94,9 @@ class Page:
     bottom: float = 0.0
     turned: list[list[TextRun]] = field(default_factory=list)
     """Text that runs another way than most of the page, one list for each direction."""
+    rules: Rules = field(default_factory=Rules)
+    notes: list[str] = field(default_factory=list)
+    """Paragraphs that have no place in the flow of its text: readers' comments, and labels set at a slant."""
 
 
 def lines_of(runs: Iterable[TextRun]) -> list[Line]:
@@ -104,6 +132,10 @@ def main_style(pieces: list[Word] | list[TextRun]) -> Style:
         return first
     styles = [piece.style for piece in pieces if any(map(str.isalpha, piece.text))] or [first]
     return Style(body_style(pieces).size, all(s.bold for s in styles), all(s.monospace for s in styles))
+
+
+def ends_sentence(text: str) -> bool:
+    return _SENTENCE_END.search(text[-12:]) is not None
 
 
 def is_numeric(text: str) -> bool:

@@ -1,9 +1,12 @@
-"""Removes running headers, footers and page numbers."""
+"""Takes running headers, footers and page numbers off the pages, and keeps each header and footer once."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise, takewhile
+from typing import NamedTuple
 
 from openbook.formats.pdf.layout import Line, Page, Style, TextRun, lines_of
 
@@ -17,37 +20,89 @@ _PAGE_NUMBER = re.compile(
     re.IGNORECASE,
 )
 _PAGE_NUMBER_IN_TEXT = re.compile(rf"^\d+\b|\b{_PAGE_WORD} ?\d+|\d+( ?(of|/) ?\d+)?$", re.IGNORECASE)
+_NUMBER = re.compile(
+    rf"(?P<named>\b{_PAGE_WORD} ?)?(?<![\d.,/-])(?P<number>\d{{1,6}})(?![.,-]?\d)"
+    r"(?: ?(?:of|von|de|sur|/) ?\d+\b(?!/))?",
+    re.IGNORECASE,
+)
+_NUMBER_LABEL = re.compile(r"(?:[:#]|\b(?:no|nr|number|ref|id)\.?) ?$", re.IGNORECASE)
+_SEPARATORS = " |·•-–—,"
 
 
-def remove_running_lines(pages: list[Page], body: Style) -> list[str]:
-    """Take running headers, footers and page numbers off the pages, and return the text of each once."""
+class Margin(NamedTuple):
+    """Header or footer text that is kept, without its page number."""
+
+    page: int
+    """The index of a page that has it."""
+    is_header: bool
+    runs: list[TextRun]
+
+
+def remove_running_lines(pages: list[Page], body: Style) -> list[Margin]:
+    """Take running lines off the pages, and return each once: a header may name the supplier, or the patient."""
     margins = [list(_margins(page)) for page in pages]
-    found_on = defaultdict(set)
+    found_on: dict[object, dict[int, Line]] = defaultdict(dict)
     for number, (page, sides) in enumerate(zip(pages, margins, strict=True)):
         for lines, _ in sides:
             for line in lines:
-                found_on[_signature(line, page, body)].add(number)
+                found_on[_signature(line, page, body)][number] = line
     enough = 2 if len(pages) <= 5 else 3
 
-    removed: dict[str, None] = {}
-    for page, sides in zip(pages, margins, strict=True):
-        running: list[Line] = []
-        for lines, stands_apart in sides:
-            count = 0
-            for index, line in enumerate(lines):
-                if len(found_on[_signature(line, page, body)]) < enough and not _is_page_number(line, body):
-                    break
-                # A table's header repeats too, but sits right on top of its rows.
-                if stands_apart[index]:
-                    count = index + 1
-            running += lines[:count]
+    def is_running(page: Page, line: Line) -> bool:
+        return len(found_on[_signature(line, page, body)]) >= enough or _is_page_number(line, body)
+
+    kept: dict[tuple[str, ...], tuple[int, bool, list[TextRun]]] = {}
+    for number, (page, sides) in enumerate(zip(pages, margins, strict=True)):
+        running = [line for side in sides for line in _running(*side, partial(is_running, page))]
         orders = {run.order for line in running for run in line.runs}
-        kept = [run for run in page.runs if run.order not in orders]
-        if kept or any(_is_page_number(line, body) for line in running):  # a page's only text is its content
-            page.runs = kept
-            removed.update(dict.fromkeys(line.text for line in running))
+        rest = [run for run in page.runs if run.order not in orders]
+        if not rest and not any(_is_page_number(line, body) for line in running):
+            continue  # a page's only text is its content
+        page.runs = rest
+        for line in running:
+            runs = _without_counters(line, number, pages, found_on[_signature(line, page, body)], body)
+            is_header = line.top - page.top < page.bottom - line.bottom
+            words = tuple(sorted(word for run in runs for word in run.text.split()))
+            if words and (words not in kept or (not is_header and not kept[words][1])):  # a footer goes last
+                kept[words] = number, is_header, runs
     _remove_side_stamps(pages)
-    return list(removed)
+    by_place: dict[tuple[int, bool], list[TextRun]] = defaultdict(list)
+    for number, is_header, runs in kept.values():
+        by_place[number, is_header] += runs
+    return [Margin(*place, runs) for place, runs in by_place.items()]
+
+
+def _running(lines: list[Line], stands_apart: list[bool], is_running: Callable[[Line], bool]) -> list[Line]:
+    """The lines at one edge that repeat. A table's header does too, but sits right on top of its rows."""
+    repeated = list(takewhile(is_running, lines))
+    while repeated and not stands_apart[len(repeated) - 1]:
+        repeated.pop()
+    return repeated
+
+
+def _without_counters(line: Line, number: int, pages: list[Page], alike: dict[int, Line], body: Style) -> list[TextRun]:
+    """A running line's runs, without the numbers that count its pages. An invoice's number is not one of those."""
+    if _is_page_number(line, body):
+        return []
+    nearby = {step: alike[number + step].text for step in (-2, -1, 1, 2) if number + step in alike}
+    in_step = set()
+    for step, other in nearby.items():
+        values = {int(digits) for digits in re.findall(r"\d{1,6}", other)}
+        in_step |= {value - step for value in values} - values
+    is_small_print = _is_small_print(line, pages[number], body)
+    runs: list[TextRun] = []
+    for run in line.runs:
+        stands_alone = run.text.isdigit() and not (runs and _NUMBER_LABEL.search(runs[-1].text))
+        text = run.text
+        for found in reversed(list(_NUMBER.finditer(text))):
+            value = int(found["number"])
+            is_labelled = _NUMBER_LABEL.search(text[: found.start()]) is not None
+            may_count = stands_alone or value <= len(pages) or (is_small_print and not is_labelled)
+            if found["named"] or (value in in_step and may_count):
+                text = text[: found.start()] + text[found.end() :]
+        if text := " ".join(text.split()).strip(_SEPARATORS):
+            runs.append(replace(run, text=text, words=()))
+    return runs
 
 
 def _remove_side_stamps(pages: list[Page]) -> None:
@@ -70,7 +125,8 @@ def _margins(page: Page) -> Iterator[tuple[list[Line], list[bool]]]:
 
 def _stands_apart(line: Line, following: Line) -> bool:
     gap = max(following.top - line.bottom, line.top - following.bottom)
-    is_table = len(line.runs) > 1 and len(line.runs) == len(following.runs)
+    fewer, more = sorted((len(line.runs), len(following.runs)))
+    is_table = fewer > 1 and (fewer == more or line.style.size == following.style.size)
     return gap > line.style.size * (2 if is_table else 0.6)
 
 
@@ -82,11 +138,15 @@ def _signature(line: Line, page: Page, body: Style) -> tuple[object, ...]:
     """What stays the same from page to page: the position, the size, and the words apart from the page number."""
     texts = [run.text for run in line.runs]
     style = line.style
-    if style.size < body.size and _from_edge(line, page) < _OUTER_MARGIN:
+    if _is_small_print(line, page, body):
         texts = re.sub(r"\d+", "", " ".join(texts)).split()
     elif style.size <= body.size or len(texts) > 1:  # in larger type, "Chapter 2" is a heading
         texts = [_without_page_number(text, may_be_heading=style.bold and len(texts) == 1) for text in texts]
     return round(_from_edge(line, page) * 25), style.size, *sorted(" ".join(texts).split())
+
+
+def _is_small_print(line: Line, page: Page, body: Style) -> bool:
+    return line.style.size < body.size and _from_edge(line, page) < _OUTER_MARGIN
 
 
 def _without_page_number(text: str, *, may_be_heading: bool) -> str:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from openbook.formats.pdf.layout import CJK, LIST_MARKER, SENTENCE_END, Line, Style, is_right_to_left
+from openbook.formats.pdf.layout import CJK, LIST_MARKER, Line, Style, ends_sentence, is_right_to_left
 
 _FIRST_WORD = re.compile(rf"[{CJK}]|\S*")
 _LABEL = re.compile(r"[A-Z][\w ]{1,24}: ")
 _NUMBERED_HEADING = re.compile(r"\d+(\.\d+)+\.? [A-Z]")
 _NARROWEST_PROSE = 13
+_MOST_TITLE_LINES = 4
 
 
 @dataclass
@@ -23,6 +24,9 @@ class Paragraph:
     opens_column: bool = False
     is_turned: bool = False
     """Whether it runs another way than its page, as a stamp in the margin does."""
+    is_aside: bool = False
+    """Whether it is a note, a header or a footer, which is no heading unless its type is large."""
+    first_line: Line | None = None
     continues: bool = False
     """Whether it is the second half of the paragraph before it."""
 
@@ -46,9 +50,32 @@ def paragraphs(lines: list[Line], body: Style) -> list[Paragraph]:
     found: list[Paragraph] = []
     for group in _groups(lines, body):
         is_code = len(group) > 1 and not body.monospace and all(line.style.monospace for line in group)
-        found += [_code(group)] if is_code else _split(group, column)
+        if is_code:
+            found.append(_code(group))
+        elif _is_wrapped_title(group, column, body):
+            found.append(Paragraph([line.text for line in group], group[0].style, group[0].left))
+        else:
+            found += _split(group, column)
     found[0].opens_column = True
     return found
+
+
+def _is_wrapped_title(group: list[Line], column: _Measure, body: Style) -> bool:
+    """Whether a few lines in large type are one heading. Its lines are often centred, or broken by hand."""
+    if not 1 < len(group) <= _MOST_TITLE_LINES or not _is_large(group[0], body):
+        return False
+    for above, below in pairwise(group):
+        if LIST_MARKER.match(below.text) or _NUMBERED_HEADING.match(below.text) or above.text.endswith((".", "?", "!")):
+            return False
+        is_centred = abs(above.left + above.right - below.left - below.right) < above.style.size
+        is_long = above.right - above.left + _first_word_width(below) > (column.right - column.left) / 2
+        if not is_centred and not is_long:
+            return False
+    return True
+
+
+def _is_large(line: Line, body: Style) -> bool:
+    return line.style.size >= 1.15 * body.size
 
 
 def _measure(lines: list[Line], narrowest: float) -> _Measure:
@@ -66,7 +93,7 @@ def _groups(lines: list[Line], body: Style) -> Iterator[list[Line]]:
         is_code = upper.monospace and lower.monospace and not body.monospace
         same_face = upper.bold == lower.bold and upper.monospace == lower.monospace
         same_style = abs(upper.size - lower.size) <= 0.07 * lower.size and (same_face or (wraps and len(group) > 1))
-        spaced_like_prose = wraps or is_code or not (above.text.isascii() or SENTENCE_END.search(above.text[-6:]))
+        spaced_like_prose = wraps or is_code or not (above.text.isascii() or ends_sentence(above.text))
         if same_style and _step(above, below) <= (max(2.1, 1.2 * leading) if spaced_like_prose else 1.2 * leading):
             group.append(below)
         else:
@@ -80,17 +107,17 @@ def _step(above: Line, below: Line) -> float:
 
 
 def _wraps_into(text: str, following: str) -> bool:
-    return following[0].islower() and not SENTENCE_END.search(text[-6:]) and not LIST_MARKER.match(following)
+    return following[0].islower() and not ends_sentence(text) and not LIST_MARKER.match(following)
 
 
 def _split(group: list[Line], column: _Measure) -> Iterator[Paragraph]:
     edges = _measure(group, column.narrowest)
-    paragraph = Paragraph([group[0].text], group[0].style, group[0].left)
+    paragraph = Paragraph([group[0].text], group[0].style, group[0].left, first_line=group[0])
     for above, line in pairwise(group):
-        ends_sentence = SENTENCE_END.search(above.text[-6:])
-        if _starts_anew(line, above, paragraph, column if ends_sentence else edges):
+        is_after_sentence = ends_sentence(above.text)
+        if _starts_anew(line, above, paragraph, column if is_after_sentence else edges):
             yield paragraph
-            paragraph = Paragraph([line.text], line.style, line.left)
+            paragraph = Paragraph([line.text], line.style, line.left, first_line=line)
         else:
             paragraph.lines.append(line.text)
     yield paragraph
@@ -98,22 +125,24 @@ def _split(group: list[Line], column: _Measure) -> Iterator[Paragraph]:
 
 def _starts_anew(line: Line, above: Line, paragraph: Paragraph, edges: _Measure) -> bool:
     text, size = line.text, line.style.size
-    ends_sentence = bool(SENTENCE_END.search(above.text[-6:]))
+    is_after_sentence = ends_sentence(above.text)
     in_list = bool(LIST_MARKER.match(paragraph.lines[0]))
     is_narrow = above.right - above.left < edges.narrowest
     stops_short = is_narrow or _room(above, edges) > _first_word_width(line) + size
     if marker := LIST_MARKER.match(text):
         # A line of prose can start with "12." or a dash as well.
-        is_bullet = bool(marker["bullet"]) and text[0] not in "-–*"
-        return is_bullet or in_list or ends_sentence or stops_short
+        is_bullet = marker["bullet"] is not None and text[0] not in "-–*"
+        return is_bullet or in_list or is_after_sentence or stops_short
     if _wraps_into(above.text, text) or above.text.endswith(("-", "\u00ad")):
         return False
-    if in_list and line.left < paragraph.left + 0.3 * size and ends_sentence:
+    if _NUMBERED_HEADING.match(text) and (line.style.bold or above.text[0].isdigit()) and len(paragraph.lines) == 1:
+        return True
+    if in_list and line.left < paragraph.left + 0.3 * size and is_after_sentence:
         return True
     is_indented = line.left > above.left + 0.7 * size and not in_list and not is_right_to_left(text)
     is_field = bool(_LABEL.match(text) and _LABEL.match(above.text))
     starts_section = is_indented or bool(_NUMBERED_HEADING.match(text))
-    return stops_short or is_field or (starts_section and ends_sentence)
+    return stops_short or is_field or (starts_section and is_after_sentence)
 
 
 def _room(line: Line, edges: _Measure) -> float:

@@ -10,6 +10,7 @@ class PageProblem(Enum):
     DAMAGED = "damaged, and not read. Export the file again."
     ILLEGIBLE = "OCR found no text that it could read. If there is some, check ocr_language, or scan it again."
     UNSURE = "OCR was unsure of many words. Check ocr_language, or scan it again."
+    UNSURE_CELL = "OCR was unsure of a cell in a table. Check its figures against the page."
 
 
 PageProblems: TypeAlias = dict[int, PageProblem]

@@ -1,6 +1,7 @@
 """Reads pictures of pages by OCR. Their words are laid out as a PDF's are, so columns and tables come through."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from statistics import median, median_low
 
 from PIL.Image import Image
@@ -38,9 +39,11 @@ def read_scans(
         del problems[number]
         # A few typed words over a photograph are the page's whole text, and more exact than OCR.
         if sum(len(word.text) for word in result.words) > 1.2 * sum(len(run.text) for run in stamp):
-            pages[number - 1] = _page(result, size)
+            pages[number - 1] = replace(_page(result, size), notes=pages[number - 1].notes)
             if not result.is_confident:
                 problems[number] = PageProblem.UNSURE
+            elif result.has_unsure_cell:
+                problems[number] = PageProblem.UNSURE_CELL
     return ""
 
 

@@ -4,31 +4,38 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
-from openbook.formats.pdf.layout import Line, Style, TextRun, is_numeric, is_right_to_left
+from openbook.formats.pdf.headers import are_labels, is_over_columns, spans_of
+from openbook.formats.pdf.layout import Line, Rules, Style, TextRun, is_numeric, is_right_to_left
+from openbook.formats.pdf.text_runs import text_run
+
+
+@dataclass
+class Column:
+    left: float
+    right: float
+    filled: int = 1
+
+    def overlap(self, other: "TextRun | Column") -> float:
+        return min(self.right, other.right) - max(self.left, other.left)
 
 
 @dataclass
 class Table:
     rows: list[list[list[str]]]
     """The lines of each cell of each row."""
-
-
-@dataclass
-class _Column:
-    left: float
-    right: float
-    filled: int = 1
-
-    def overlap(self, other: "TextRun | _Column") -> float:
-        return min(self.right, other.right) - max(self.left, other.left)
+    columns: list[Column]
+    lines: list[Line]
+    continues: bool = False
+    """Whether these are more rows of the table on the page before, and so have no header."""
 
 
 _Cells = dict[int, list[TextRun]]
 
 _TALLEST_CELL = 8
+_DEEPEST_HEADER = 4  # lines
 
 
-def split_tables(lines: list[Line], body: Style) -> Iterator[Table | list[Line]]:
+def split_tables(lines: list[Line], body: Style, rules: Rules) -> Iterator[Table | list[Line]]:
     """The tables, and the stretches of other lines between them."""
     done = index = 0
     while index < len(lines):
@@ -36,7 +43,9 @@ def split_tables(lines: list[Line], body: Style) -> Iterator[Table | list[Line]]
             index += 1
             continue
         start, end = _start(lines, index, done), _end(lines, index)
-        if table := _table(lines[start:end]):
+        if start > done and is_over_columns(lines[start - 1], lines[start], rules):
+            start -= 1
+        if table := _table(lines[start:end], rules):
             if done < start:
                 yield lines[done:start]
             yield table
@@ -93,26 +102,78 @@ def _fits(line: Line, row: Line) -> bool:
     return sum(min(line.right, run.right) > max(line.left, run.left) for run in row.runs) < 2
 
 
-def _table(lines: list[Line]) -> Table | None:
+def _table(lines: list[Line], rules: Rules) -> Table | None:
     if len(lines) < 2:
         return None
-    columns = _with_headers_merged(_columns(lines), lines)
+    depth, labels = _spanning_header(lines, rules)
+    below = _cut_at_columns(lines[depth:])
+    columns = _with_headers_merged(_columns(below), below)
     if sum(column.filled > 1 for column in columns) < 2:
         return None
     if is_right_to_left("".join(line.text for line in lines)):
         columns.reverse()
-    rows = _rows(lines, [_cells(line, columns) for line in lines])
-    return Table([[[run.text for run in row.get(index, [])] for index in range(len(columns))] for row in rows])
+    rows = _rows(below, [_cells(line, columns) for line in below])
+    texts = [[[run.text for run in row.get(index, [])] for index in range(len(columns))] for row in rows]
+    for cell, column in zip(texts[0], columns, strict=True):
+        cell[:0] = [text for text, span in labels if span.overlap(column) > 0]
+    return Table(texts, columns, lines)
 
 
-def _columns(lines: list[Line]) -> list[_Column]:
+def _spanning_header(lines: list[Line], rules: Rules) -> tuple[int, list[tuple[str, Column]]]:
+    """How many lines lie above the header's last row, if labels there span columns. And each label, with its span."""
+    for depth in range(1, min(_DEEPEST_HEADER, len(lines) - 1)):
+        lower = lines[depth]
+        if len(lower.runs) <= max(len(line.runs) for line in lines[:depth]) or not are_labels(lower):
+            continue
+        columns = _with_headers_merged(_columns(lines[depth:]), lines[depth:])
+        if 3 * len(lower.runs) < 2 * len(columns) - 1 or len(lower.runs) < len(columns) - 2:
+            continue
+        edges = [(column.left, column.right) for column in columns]
+        spans = [span for line in lines[:depth] for span in spans_of(line, lower, edges, rules)]
+        if any(first < last for _, first, last in spans):
+            return depth, [(text, Column(edges[first][0], edges[last][1])) for text, first, last in spans]
+    return 0, []
+
+
+def _cut_at_columns(lines: list[Line]) -> list[Line]:
+    """Cuts each run that holds several cells, as one does when a long cell comes close to the next."""
+    widest = max(len(line.runs) for line in lines)
+    if all(len(line.runs) == widest for line in lines):
+        return lines
+    columns = _columns([line for line in lines if len(line.runs) == widest])
+    return [
+        line if len(line.runs) == widest else Line([part for run in line.runs for part in _cut(run, columns)])
+        for line in lines
+    ]
+
+
+def _cut(run: TextRun, columns: list[Column]) -> list[TextRun]:
+    """Cuts before each word that starts a later column's cell: after a wide space, or just where the column does."""
+    words = list(run.words)
+    under = [column for column in columns if column.overlap(run) > 0]
+    if len(under) < 2 or len(words) < 2 or is_right_to_left(run.text):
+        return [run]
+    cuts = [0]
+    for column in under[1:]:
+        index = next((index for index, word in enumerate(words) if word.right > column.left + 1), 0)
+        if index > cuts[-1]:
+            word = words[index]
+            is_wide = word.left - words[index - 1].right > 0.45 * word.style.size
+            is_flush_right = is_numeric(word.text) and abs(word.right - column.right) < 0.3
+            if is_wide or is_flush_right or abs(word.left - column.left) < 0.3:
+                cuts.append(index)
+    parts = (text_run(words[start:end], run.order) for start, end in pairwise([*cuts, len(words)]))
+    return [part for part in parts if part]
+
+
+def _columns(lines: list[Line]) -> list[Column]:
     """The table's columns. The fullest lines set them, so that a cell that covers several does not merge them."""
-    columns: list[_Column] = []
+    columns: list[Column] = []
     for line in sorted(lines, key=lambda line: -len(line.runs)):
         for run in line.runs:
             under = [column for column in columns if column.left < run.right and run.left < column.right]
             if not under:
-                columns.append(_Column(run.left, run.right))
+                columns.append(Column(run.left, run.right))
             elif len(under) == 1:
                 column = under[0]
                 column.left, column.right = min(column.left, run.left), max(column.right, run.right)
@@ -120,7 +181,7 @@ def _columns(lines: list[Line]) -> list[_Column]:
     return sorted(columns, key=lambda column: column.left)
 
 
-def _with_headers_merged(columns: list[_Column], lines: list[Line]) -> list[_Column]:
+def _with_headers_merged(columns: list[Column], lines: list[Line]) -> list[Column]:
     """Merges a column that holds only a header into its neighbour: a centred header can miss its figures."""
     cells = [_cells(line, columns) for line in lines]
     used = [{number for number, row in enumerate(cells) if index in row} for index in range(len(columns))]
@@ -137,11 +198,13 @@ def _with_headers_merged(columns: list[_Column], lines: list[Line]) -> list[_Col
     return merged
 
 
-def _cells(line: Line, columns: list[_Column]) -> _Cells:
+def _cells(line: Line, columns: list[Column]) -> _Cells:
     cells: _Cells = {}
     for run in line.runs:
         overlaps = [column.overlap(run) for column in columns]
-        cells.setdefault(overlaps.index(max(overlaps)), []).append(run)
+        # A cell that is too long runs on over the next columns, but starts where its own does.
+        flush = [index for index, column in enumerate(columns) if abs(column.left - run.left) < 1]
+        cells.setdefault(flush[0] if flush else overlaps.index(max(overlaps)), []).append(run)
     return cells
 
 

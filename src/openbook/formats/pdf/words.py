@@ -16,11 +16,15 @@ import pypdfium2.raw as pdfium
 from openbook.formats.pdf.layout import CJK, RTL, Style, Word
 
 _WORD = re.compile(r"[^\s\ufffe]+\ufffe?|\ufffe")  # PDFium puts U+FFFE for a hyphen and the line end after it
+_JUNCTION = re.compile(r"[a-z)][A-Z\d£$€]")
 _HAS_RTL = re.compile(f"[{RTL}]")
 _HAS_CJK = re.compile(f"[{CJK}]")
 _BOLD = re.compile(rb"bold|black|heavy|demi|-medi(?!um)|cmbx|sfbx|[-.]bd?$", re.IGNORECASE)
 _MONOSPACE = re.compile(rb"courier|mono(?!type)|consolas|menlo|monaco|cmtt|sftt|nimbusmon|typewriter", re.IGNORECASE)
 _DOWNWARDS = 3
+SLANTED = -1
+"""The direction of text that runs neither along the page nor across it."""
+_MOST_SKEW = 0.12  # quarter turns; the text layer of a crooked scan stays within it
 
 _Box = tuple[float, float, float, float]
 
@@ -31,9 +35,8 @@ _get_object = ctypes.cast(pdfium.FPDFText_GetTextObject, ctypes.PYFUNCTYPE(_ADDR
 _unpack_rect = struct.Struct("4f").unpack
 
 
-def words_by_direction(text_page: pypdfium2.PdfTextPage) -> dict[int, list[Word]]:
-    """Words in drawing order, keyed by how many quarter turns anticlockwise their text is rotated."""
-    glyphs = _Glyphs(text_page)
+def words_by_direction(glyphs: "Glyphs") -> dict[int, list[Word]]:
+    """Words in drawing order, keyed by how many quarter turns anticlockwise their text is rotated, or by SLANTED."""
     words = defaultdict(list)
     placed = glyphs.one_by_one() if _HAS_RTL.search(glyphs.text) else glyphs.words()
     for turns, word in placed:
@@ -43,7 +46,7 @@ def words_by_direction(text_page: pypdfium2.PdfTextPage) -> dict[int, list[Word]
 
 def upright(left: float, bottom: float, right: float, top: float, turns: int) -> _Box:
     """A box in PDF coordinates as left, right, top and bottom, to someone who has turned the page to suit."""
-    if turns == 0:
+    if turns <= 0:
         return left, right, -top, -bottom
     if turns == 1:
         return bottom, top, left, right
@@ -57,7 +60,9 @@ def _is_vertical(word: str, first: _Box, last: _Box) -> bool:
     return first[0] < last[1] and last[0] < first[1] and _HAS_CJK.match(word) is not None
 
 
-class _Glyphs:
+class Glyphs:
+    """The characters of one page."""
+
     def __init__(self, text_page: pypdfium2.PdfTextPage) -> None:
         self._page = text_page.raw
         self._page_address = ctypes.cast(self._page, _ADDRESS).value
@@ -76,25 +81,71 @@ class _Glyphs:
     def words(self) -> Iterator[tuple[int, Word]]:
         text = self.text
         for match in _WORD.finditer(text):
-            start, end = match.span()
+            (start, end), word = match.span(), match[0]
             style, turns = self._style(start)
             first, last = self._box(start, turns), self._box(end - 1, turns)
-            if turns == 0 and last[2] - first[2] > style.size / 2 and _is_vertical(match[0], first, last):
+            if turns == 0 and last[2] - first[2] > style.size / 2 and _is_vertical(word, first, last):
                 turns = _DOWNWARDS
                 first, last = self._box(start, turns), self._box(end - 1, turns)
             spaced = text[start - 1] not in "\r\n"
+            if "\u00ad" in word:
+                yield from ((turns, letter) for letter in self._without_unseen_hyphens(start, end, spaced))
+                continue
+            is_plain = word.isalpha() and (word.islower() or word.istitle()) and abs(first[3] - last[3]) < 1
+            if not is_plain and turns != _DOWNWARDS and self._object(start) != self._object(end - 1):
+                yield from self._pieces(start, end, spaced)
+                continue
+            whole = Word(word, first[0], last[1], first[2], first[3], style, spaced, start)
             is_level = first[2] < last[3] and last[2] < first[3]
-            if is_level and 0 <= last[0] - first[0] <= 1.2 * style.size * (end - start):
-                yield turns, Word(match[0], first[0], last[1], first[2], first[3], style, spaced)
+            if turns == SLANTED or (is_level and 0 <= last[0] - first[0] <= 1.2 * style.size * (end - start)):
+                yield turns, whole
             else:  # PDFium ran together characters from different parts of the page
-                for index in range(start, end):
-                    yield turns, Word(text[index], *self._box(index, turns), style, spaced and index == start)
+                yield from ((turns, letter) for letter in self.letters(whole, turns))
+
+    def letters(self, word: Word, turns: int) -> Iterator[Word]:
+        """Each character of a word, with its own box."""
+        for index, letter in enumerate(word.text, word.index):
+            yield Word(letter, *self._box(index, turns), word.style, word.spaced and index == word.index, index)
+
+    def is_pale(self, word: Word) -> bool:
+        """Whether it is drawn in a light or see-through colour. White is not one: it stands out on a dark ground."""
+        *shades, opacity = channels = [ctypes.c_uint() for _ in "RGBA"]
+        if not pdfium.FPDFText_GetFillColor(self._page, word.index, *channels):
+            return False
+        return opacity.value < 160 or 450 < sum(shade.value for shade in shades) < 750
+
+    def _without_unseen_hyphens(self, start: int, end: int, spaced: bool) -> Iterator[Word]:
+        """A word's letters, but for the soft hyphens that take no room. Some fonts give every hyphen as a soft one."""
+        style, turns = self._style(start)
+        for letter in self.letters(Word(self.text[start:end], 0, 0, 0, 0, style, spaced, start), turns):
+            if letter.text != "\u00ad" or letter.right - letter.left > 0.1 * style.size or letter.index == end - 1:
+                yield letter
+
+    def _pieces(self, start: int, end: int, spaced: bool) -> Iterator[tuple[int, Word]]:
+        """Cuts a word that several objects draw where its size or place jumps: at a raised mark, or the next cell."""
+        piece: Word | None = None
+        piece_turns = 0
+        for index in range(start, end):
+            style, turns = self._style(index)
+            left, right, top, bottom = self._box(index, turns)
+            if piece and (turns, style.size) == (piece_turns, piece.style.size) and not self._may_open_cell(index):
+                is_next = abs(left - piece.right) < 0.3 * style.size or right == piece.right  # a ligature has one box
+                if turns == SLANTED or (is_next and abs(bottom - piece.bottom) < 0.2 * style.size):
+                    piece.text += self.text[index]
+                    piece.right = right
+                    continue
+            if piece:
+                yield piece_turns, piece
+            piece = Word(self.text[index], left, right, top, bottom, style, spaced and index == start, index)
+            piece_turns = turns
+        if piece:
+            yield piece_turns, piece
 
     def one_by_one(self) -> Iterator[tuple[int, Word]]:
         """Each glyph as a word. PDFium misplaces the words and spaces of right-to-left text, but not its glyphs."""
         for index, character in enumerate(self.text):
             style, turns = self._style(index)
-            glyph = Word(character, *self._box(index, turns), style, spaced=False)
+            glyph = Word(character, *self._box(index, turns), style, spaced=False, index=index)
             if glyph.left < glyph.right or not character.isspace():  # a space with no width is PDFium's guess
                 yield turns, glyph
 
@@ -103,6 +154,14 @@ class _Glyphs:
         left, top, right, bottom = _unpack_rect(self._rect)
         return upright(left, bottom, right, top, turns) if turns else (left, right, -top, -bottom)
 
+    def _may_open_cell(self, index: int) -> bool:
+        """Whether another object starts here, with a figure or a capital right after a small letter."""
+        return _JUNCTION.match(self.text, index - 1) is not None and self._object(index - 1) != self._object(index)
+
+    def _object(self, index: int) -> int:
+        address: int = _get_object(self._page_address, index)
+        return address
+
     def _style(self, index: int) -> tuple[Style, int]:
         """The style and direction of the text object that draws this character."""
         address = _get_object(self._page_address, index)
@@ -110,7 +169,8 @@ class _Glyphs:
             matrix = self._matrix
             pdfium.FPDFText_GetMatrix(self._page, index, matrix)
             size = abs(pdfium.FPDFText_GetFontSize(self._page, index)) * math.hypot(matrix.c, matrix.d)
-            turns = round(math.atan2(matrix.b, matrix.a) / (math.pi / 2)) % 4
+            angle = math.atan2(matrix.b, matrix.a) / (math.pi / 2)
+            turns = round(angle) % 4 if abs(angle - round(angle)) < _MOST_SKEW else SLANTED
             if size < 2:  # bitmap fonts keep their scale to themselves
                 _, _, top, bottom = self._box(index, turns)
                 size = max(bottom - top, size, 1)

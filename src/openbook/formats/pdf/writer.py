@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import accumulate
 
-from openbook.formats.markup import escaped, fenced, pipe_table
+from openbook.formats.markup import escaped, fenced, pipe_row, pipe_table
 from openbook.formats.pdf.flow import Block
 from openbook.formats.pdf.hyphens import LineJoiner
 from openbook.formats.pdf.layout import LIST_MARKER, Style
@@ -41,7 +41,7 @@ class _Writer:
 
     def add(self, block: Block) -> None:
         if isinstance(block, Table):
-            self._add_apart(pipe_table([[self._joiner.join(cell) for cell in row] for row in block.rows]))
+            self._add_table(block)
         elif block.continues:
             self._add_second_half(block)
         elif block.is_code:
@@ -61,6 +61,13 @@ class _Writer:
     def _add_apart(self, text: str) -> None:
         self._append(text, "\n\n")
         self._list_lefts = []
+
+    def _add_table(self, table: Table) -> None:
+        rows = [[self._joiner.join(cell) for cell in row] for row in table.rows]
+        if table.continues:
+            self._append("\n".join(map(pipe_row, rows)), "\n")
+        else:
+            self._add_apart(pipe_table(rows))
 
     def _add_second_half(self, paragraph: Paragraph) -> None:
         text = self._joiner.join(paragraph.lines)
@@ -86,13 +93,13 @@ class _Writer:
         if paragraph.is_code or paragraph.is_turned or paragraph.continues:
             return False
         marker = LIST_MARKER.match(text)
-        if (marker and marker["bullet"]) or _CAPTION.match(text) or text.endswith((",", ";", "。")):
+        if (marker and marker["bullet"] is not None) or _CAPTION.match(text) or text.endswith((",", ";", "。")):
             return False
         if text.endswith(".") and (len(text) > 50 or style.size < 1.3 * self._body.size):
             return False
         if style.size >= 1.15 * self._body.size:
             return True
-        stands_out = style.bold and not self._body.bold and style.size >= 0.95 * self._body.size
+        stands_out = style.bold and not (self._body.bold or paragraph.is_aside) and style.size >= 0.95 * self._body.size
         return stands_out and len(text) <= 100 and not text[0].islower() and not _FIELD.match(text)
 
     def _heading(self, paragraph: Paragraph) -> str:
