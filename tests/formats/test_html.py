@@ -75,3 +75,42 @@ def test_the_declared_charset_counts_unless_it_is_wrong(markdown, encoding):
 
 def test_xhtml_with_a_self_closed_script(markdown):
     assert markdown('<html><head><script src="a.js"/></head><body><p>Text</p></body></html>') == "Text"
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<p>It is <s>900</s> <del>800</del> <ins>650</ins>.", "It is 650."),
+        ('<p>It is <span style="text-decoration: line-through">900</span> 650.', "It is 650."),
+        ("<style>p{margin:0}.c1,.c2{text-decoration:line-through}</style><p>It is <b class=c2>9</b> 6.", "It is 6."),
+        ('<p>It is <span style="text-decoration: underline">900</span>.', "It is 900."),
+        (
+            "<p>£450<sup>2</sup> for 3 m<sup>2</sup> on the 1<sup>st</sup><sup>[4]</sup>",
+            "£450[^2] for 3 m^2 on the 1st[4]",
+        ),
+        ("<p>10⁵ of CO<sub>2</sub>, or 101<sub>2</sub>, or 2<sup>n+1</sup>", "10^5 of CO2, or 101_2, or 2^(n+1)"),
+        ("<p>Cut it to 1<sup>1</sup>⁄<sub>4</sub> inch.", "Cut it to 1 1⁄4 inch."),
+        ("<p><input type=radio> Yes <input type=radio checked> No", "[ ] Yes [x] No"),
+        ("<p>Risk: <select><option>Low<option selected>High</select>", "Risk: High"),
+    ],
+)
+def test_what_is_shown_by_its_look(read_as, html, text):
+    document = read_as("a.html", html)
+    assert document.text == text
+    assert bool(document.warnings) == ("It is 6" in text)
+
+
+@pytest.mark.parametrize(
+    ("rows", "header"),
+    [
+        (
+            "<tr><td><td colspan=2>2025<tr><td>Site<td>Plan<td>Cost<tr><td>Oslo<td>1<td>2",
+            "| Site | 2025 Plan | 2025 Cost |",
+        ),
+        ("<tr><td>Site<td colspan=2>Name<tr><td>Oslo<td>Ann<td>Lee<tr><td>Rome<td>Bo<td>Ek", "| Site | Name | Name |"),
+        ("<tr><td><td colspan=2>Open<tr><td>Oslo<td>Yes<td>No<tr><td>Rome<td>No<td>No", "|  | Open | Open |"),
+        ("<tr><td><td colspan=2>Range<tr><td>Oslo<td>1<td>2<tr><td>Rome<td>3<td>4", "|  | Range | Range |"),
+    ],
+)
+def test_only_a_row_of_labels_joins_the_header(markdown, rows, header):
+    assert markdown(f"<table>{rows}</table>").splitlines()[0] == header

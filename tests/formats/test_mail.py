@@ -1,6 +1,11 @@
+import mailbox
 from email.message import EmailMessage
 
+import msgforge
 import pytest
+
+from openbook.errors import ReadError
+from openbook.formats.options import ReadOptions
 
 
 def mail(subject, body):
@@ -62,3 +67,58 @@ def test_a_malformed_message(read_as):
     document = read_as("a.eml", source)
     assert document.text.endswith("Still légible.")
     assert "date" not in document.metadata
+
+
+@pytest.mark.parametrize(
+    ("body", "encoding", "label"),
+    [("Łódź", "iso-8859-2", "iso-8859-2"), ("5 €", "iso-8859-15", "iso-8859-15"), ("“5 €”", "cp1252", "iso-8859-1")],
+)
+def test_a_few_letters_are_read_by_their_label(read_as, body, encoding, label):
+    part = f"Content-Type: text/plain; charset={label}\n".encode()
+    assert read_as("a.eml", part + b"\n" + body.encode(encoding)).text == body
+    attached = part + b"Content-Disposition: attachment; filename=a.txt\n\n" + body.encode(encoding)
+    assert read_as("a.eml", attached).text == f"## Attachment: a.txt\n\n{body}"
+
+
+@pytest.mark.parametrize("name", ["a.mbox", "Inbox"])
+def test_a_mailbox_gives_every_message_that_can_be_read(read_as, tmp_path, name):
+    deep = mail("Deep", "Lost.")
+    for _ in range(6):
+        outer = mail("Deep", "Lost.")
+        outer.add_attachment(deep)
+        deep = outer
+    encoded = mail("Boiler", "")
+    encoded.set_content("It was serviced.", cte="base64")
+    box = mailbox.mbox(tmp_path / "box")
+    for message in (mail("Lease", "Hello.\n\nFrom May it is £9."), deep, encoded):
+        box.add(message)
+    box.close()
+    document = read_as(name, (tmp_path / "box").read_bytes(), options=ReadOptions(max_nesting=5))
+    kept = [block for block in document.text.split("\n\n") if not block.startswith("From: ")]
+    assert kept == ["# Lease", "Hello.", "From May it is £9.", "# Boiler", "It was serviced."]
+    assert [warning[:22] for warning in document.warnings] == ["Message 2 was not read"]
+
+
+@pytest.mark.parametrize("name", ["a.msg", "a.doc"])
+@pytest.mark.parametrize("body", [{"text_body": "The café shuts."}, {"html_body": "<p>The café <b>shuts</b>.</p>"}])
+def test_an_outlook_message_with_attachments(read_as, name, body):
+    people = {
+        "sender": ("zoe@example.com", "Zoë Ek"),
+        "to": [("ann@example.com", "Lee, Ann")],
+        "cc": ["bo@example.com"],
+    }
+    message = msgforge.Message("Café ☕", **body, **people)
+    message.attach_bytes("rates.csv", b"Site,Rate\nOslo,30\n").attach_bytes("broken.pdf", b"%PDF-1.7 rubbish")
+    message.attach_bytes("earlier.msg", msgforge.Message("Earlier", text_body="First note.").as_bytes())
+    document = read_as(name, message.as_bytes())
+    assert document.text.startswith(
+        '# Café ☕\n\nFrom: Zoë Ek <zoe@example.com>\nTo: "Lee, Ann" <ann@example.com>\nCc: bo@example.com'
+    )
+    assert "The café shuts.\n\n## Attachment: rates.csv\n\n| Site | Rate |" in document.text
+    assert document.text.endswith("First note.")
+    assert ["broken.pdf is damaged" in warning for warning in document.warnings] == [True]
+
+
+def test_an_outlook_message_that_is_cut_short(read_as):
+    with pytest.raises(ReadError, match="damaged"):
+        read_as("a.msg", msgforge.Message("Lift", text_body="Booked.").as_bytes()[:700])

@@ -1,3 +1,4 @@
+import gzip
 import os
 import re
 import subprocess
@@ -7,6 +8,7 @@ import pytest
 
 from openbook.errors import EmptyFileError, ReadError, UnsupportedFileError
 from openbook.formats import read, version
+from tests.formats.office.builders import compound_file, zipped
 
 FRENCH = "Le café de la gare est fermé à Noël, mais la crème brûlée coûte 5 € et “reste” très appréciée.\n"
 RUSSIAN = "Каждый сотрудник имеет право на ежегодный оплачиваемый отпуск продолжительностью четыре недели.\n"
@@ -138,3 +140,28 @@ def test_version_goes_by_name_alone():
 def test_parsers_are_imported_on_use():
     code = "import sys, openbook.formats; assert not {'pypdfium2', 'PIL', 'chardet', 'yaml'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.md", "a.rst", "a.html"])
+def test_soft_hyphens_are_left_out(read_as, name):
+    assert read_as(name, "We re\u00adim\u00adburse the café's costs.").text == "We reimburse the café's costs."
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "kind"),
+    [
+        ("a.docx", b"\xffWPC\x10\0\0\0", "WordPerfect"),
+        ("a.jpg", b"\0\0\0\x18ftypheic\0\0\0\0", "kind of picture"),
+        ("a.zip", b"Rar!\x1a\x07\0", "archive of a kind"),
+        ("a.pdf", gzip.compress(b"%PDF-1.7"), "archive of a kind"),
+        ("a.xls", b"SQLite format 3\0", "database"),
+        ("a.pst", b"anything", "Outlook data file"),
+        ("a.docx", zipped({"Index/Document.iwa": "x"}), "Pages"),
+        ("a.odt", zipped({"mimetype": "application/vnd.oasis.opendocument.graphics"}), "drawing"),
+        ("a.doc", compound_file({"VisioDocument": b"x"}), "Visio"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_format_that_is_not_read_is_named(read_as, name, content, kind):
+    with pytest.raises(UnsupportedFileError, match=kind):
+        read_as(name, content)

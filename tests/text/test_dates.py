@@ -42,6 +42,14 @@ def test_a_day_equal_to_its_month_is_not_ambiguous():
         ("2023-vs-2024.md", None),
         ("invoice-120245.pdf", None),
         ("iso-9001.pdf", None),
+        ("RFC 2045", None),
+        ("rfc2026", None),
+        ("Invoice #2019", None),
+        ("Vision 2049", None),
+        ("Travel 0a1b2019c3d4e5f6", None),
+        ("ISO 9001 audit 2024", "2024"),
+        ("FY2024 uniform 2024", "2024"),
+        ("Invoice 2026-03-01", "2026-03-01"),
     ],
 )
 def test_date_in_name(name, expected):

@@ -9,6 +9,7 @@ from openbook.connectors import Blob, Item
 from openbook.core.paths import name_of
 from openbook.core.records import Entry, Scope, Source
 from openbook.errors import OriginalChangedError, ReadError, SourceError
+from openbook.indexing.archives import Archives
 from openbook.indexing.digests import bytes_digest
 from openbook.sources.folder import FolderConnector, revision_of
 from openbook.types import Original
@@ -59,10 +60,11 @@ def _fetched_again(engine: Engine, source: Source, entry: Entry) -> bytes:
     return content.data
 
 
-def _from_disk(engine: Engine, source: Source, entry: Entry) -> Blob | None:
-    connector = FolderConnector(Path(source.address), engine.workers.parser().load)
+def _from_disk(engine: Engine, source: Source, entry: Entry) -> object:
+    parser = engine.workers.parser()
+    connector = FolderConnector(Path(source.address), parser.load)
     path = source.path_of(entry.id)
-    blob = connector.fetch(Item(path, ""))
+    blob = Archives(connector, parser).fetch_stored(entry, Item(path, ""))
     if entry.original and entry.original.digest:
         return blob
     revision = revision_of(connector.locate(path).stat())  # all that format 1 recorded of the file
@@ -71,11 +73,12 @@ def _from_disk(engine: Engine, source: Source, entry: Entry) -> Blob | None:
 
 def _from_connector(engine: Engine, source: Source, entry: Entry) -> object:
     assert entry.item is not None
+    parser = engine.workers.parser()
     if source.address:
         with connected(source.address, engine.config.named.settings()) as connector:
-            return connector.fetch(entry.item)
+            return Archives(connector, parser).fetch_stored(entry, entry.item)
     if source.name not in engine.connectors:
         raise SourceError(
             f"{entry.id} came from a connector that this process does not have. Sync it with `keep_originals` set."
         )
-    return engine.connectors[source.name].fetch(entry.item)
+    return Archives(engine.connectors[source.name], parser).fetch_stored(entry, entry.item)

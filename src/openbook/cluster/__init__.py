@@ -16,7 +16,8 @@ import distributed
 from openbook import __version__
 from openbook.cluster import tasks
 from openbook.connectors import Blob
-from openbook.core.protocols import Embedder, FileParser
+from openbook.core.listing import FileBlob
+from openbook.core.protocols import Archive, Embedder, FileParser
 from openbook.errors import InputError, OpenbookError, ReadError
 from openbook.types import Document
 
@@ -119,6 +120,12 @@ class ClusterParsers:
     def load(self, path: str) -> Blob:
         return self._local_parser.load(path)
 
+    def is_archive(self, name: str) -> bool:
+        return self._local_parser.is_archive(name)
+
+    def open_archive(self, blob: Blob) -> Archive:
+        return self._local_parser.open_archive(blob)
+
     @property
     def width(self) -> int:
         return _TASKS_PER_THREAD * self._cluster.width
@@ -126,4 +133,9 @@ class ClusterParsers:
     @contextmanager
     def started(self) -> Iterator[Callable[[Blob], Document | ReadError]]:
         work = partial(tasks.parse, self._local_parser, secrets.token_hex(8))
-        yield lambda blob: self._cluster.result(work, Blob(blob.name, blob.data, blob.modified))
+        yield lambda blob: self._cluster.result(work, _without_path(blob))
+
+
+def _without_path(blob: Blob) -> Blob:
+    """A file's place on this machine means nothing on a worker."""
+    return Blob(blob.name, blob.data, blob.modified) if isinstance(blob, FileBlob) else blob

@@ -8,6 +8,7 @@ from openbook.errors import UnsupportedFileError
 _CONTROL = re.compile(r"[\x00-\x06\x0e-\x19\x1c-\x1f]")
 _BINARY = "holds binary data, not text. Export it as text, or leave it out."
 _SAMPLE = 65_536
+_READ_AS = {"iso8859-1": "cp1252"}  # as mail programs and browsers do
 
 
 class Decoded(NamedTuple):
@@ -15,9 +16,12 @@ class Decoded(NamedTuple):
     warnings: list[str]
 
 
-def decode(data: bytes) -> Decoded:
-    """Decode bytes to text with `\\n` line ends. Raises UnsupportedFileError if they are binary."""
-    encoding = _detect(data)
+def decode(data: bytes, declared: str | None = None) -> Decoded:
+    """Decode bytes to text with `\\n` line ends. Raises UnsupportedFileError if they are binary.
+
+    `declared` is the charset that a header gives. It counts unless the bytes are UTF-8, as mislabelled ones mostly are.
+    """
+    encoding = _detect(data, _candidates(declared))
     warnings = []
     try:
         text = data.decode(encoding)
@@ -39,7 +43,17 @@ def looks_binary(head: bytes) -> bool:
     return not head.strip(b"\0")
 
 
-def _detect(data: bytes) -> str:
+def _candidates(declared: str | None) -> list[str] | None:
+    """The encodings that a label leaves open. One that is unknown, or only a program's default, leaves all."""
+    from chardet.registry import lookup_encoding
+
+    name = lookup_encoding(declared or "ascii")
+    if name in (None, "ascii", "utf-7"):
+        return None
+    return [_READ_AS.get(name, name), "utf-8"]
+
+
+def _detect(data: bytes, candidates: list[str] | None) -> str:
     import chardet  # slow to load
 
     detected = chardet.detect(
@@ -47,6 +61,8 @@ def _detect(data: bytes) -> str:
         max_bytes=max(len(data), 1),
         encoding_era=chardet.EncodingEra.ALL & ~chardet.EncodingEra.MAINFRAME,
         exclude_encodings=["utf-7"],  # ordinary ASCII can pass for it
+        include_encodings=candidates,
+        no_match_encoding=candidates[0] if candidates else "cp1252",
         prefer_superset=True,
         compat_names=False,
     )

@@ -1,6 +1,6 @@
 """What the built-in connectors tell the sync engine beyond what `openbook.connectors` has. None of it is public."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol, TypeAlias, runtime_checkable
 
@@ -38,6 +38,15 @@ class FileBlob(Blob):
     """A blob that is also a file on this machine, where a user's own parser may look for its neighbours."""
 
     path: str = field(default="", kw_only=True)
+
+
+@dataclass(frozen=True)
+class MemberBlob(Blob):
+    """A file from an archive. For a day of a Slack channel, it has what the export's other files say about it."""
+
+    channel: str = field(default="", kw_only=True)
+    names: Mapping[str, str] = field(default_factory=dict, kw_only=True)
+    """Of users and channels, by id."""
 
 
 Listed: TypeAlias = Change | Folder | Skipped

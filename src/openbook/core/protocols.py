@@ -82,12 +82,27 @@ class LLM(Protocol):
         """
 
 
+class Archive(Protocol):
+    @property
+    def paths(self) -> list[str]:
+        """Its members, by unique paths that stay inside it."""
+
+    def read(self, path: str) -> Blob:
+        """One member, or a `ReadError` that concerns it alone. It may be called on several threads."""
+
+
 class FileParser(Protocol):
     def version(self, name: str) -> str | None:
         """The version of the parser for this file name, or None if there is none."""
 
     def load(self, path: str) -> Blob:
         """A file's bytes. One that is too large, or whose start shows that no parser takes it, is a `ReadError`."""
+
+    def is_archive(self, name: str) -> bool:
+        """Whether a file of this name holds other files, each of which is a document."""
+
+    def open_archive(self, blob: Blob) -> Archive:
+        """Lists an archive. One that is damaged or past a limit is a `ReadError`."""
 
     @property
     def width(self) -> int:

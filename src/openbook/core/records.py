@@ -172,11 +172,13 @@ class Source:
 
     def id_of(self, path: str) -> str:
         """The id of what its connector lists at this path."""
-        return path if self.kind == "iterable" else joined(self.name, path if self.has_paths else "")
+        if self.kind == "file":  # it lists its own name, and if it is an archive, paths under that
+            return joined(self.name, path.partition("/")[2])
+        return path if self.kind == "iterable" else joined(self.name, path)
 
     def path_of(self, doc_id: str) -> str:
         """The path whose rules hold for one of its documents."""
-        return path_from(self.name, doc_id) if self.has_paths else ""
+        return "" if self.kind == "iterable" else path_from(self.name, doc_id)
 
 
 @dataclass(frozen=True)

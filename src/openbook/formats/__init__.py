@@ -21,12 +21,12 @@ from openbook.connectors import Blob
 from openbook.core.listing import FileBlob
 from openbook.errors import ReadError, UnsupportedFileError
 from openbook.formats import limits, unread
-from openbook.formats.dispatch import parse_as
+from openbook.formats.dispatch import parse_as, type_of
 from openbook.formats.file_types import (
     FILE_TYPES,
     HEAD_BYTES,
+    HOLDS_FILES,
     IMAGE,
-    MAIL,
     PDF,
     detect_file_type,
     extension_of,
@@ -40,6 +40,7 @@ from openbook.types import Document, Metadata
 __all__ = ["load", "modified_metadata", "parse", "read", "version"]
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_NOTION_ID = re.compile(r"(?<=\S) [\da-f]{32}(?:_all)?$")
 _DEFAULTS = ReadOptions()
 _REVISIONS = [(file_type.parser, file_type.revision) for file_type in FILE_TYPES]
 _ALL_PARSERS = f"any-{zlib.crc32(repr(_REVISIONS).encode()):08x}"
@@ -67,7 +68,7 @@ def parse(blob: Blob, options: ReadOptions) -> Document:
     """Read a file's bytes. The document's id is the blob's name."""
     name = _shown_name(blob.name)
     with _naming(name):
-        file_type = detect_file_type(name, blob.data[:HEAD_BYTES])
+        file_type = type_of(replace(blob, name=name))
         limits.check(len(blob.data) / limits.MEGABYTE, "max_file_mb", options)
         content = parse_as(file_type, blob.data, options)
 
@@ -76,7 +77,7 @@ def parse(blob: Blob, options: ReadOptions) -> Document:
     metadata: Metadata = {**content.metadata, "type": extension, **modified_metadata(blob)}
     if "date" not in metadata and (date := stated_date(text) or date_in_name(Path(name).stem)):
         metadata["date"] = date
-    title = " ".join(_encodable(content.title).split()) or Path(name).stem
+    title = " ".join(_encodable(content.title).split()) or _NOTION_ID.sub("", Path(name).stem)
     return Document(name, text, title, metadata, pages=content.pages, warnings=[*map(_encodable, content.warnings)])
 
 
@@ -90,8 +91,10 @@ def version(path: str | os.PathLike[str], options: ReadOptions | None = None) ->
         return None
     file_type = type_by_name(name)
     # An attachment, or a file whose name says nothing, may go to any parser.
-    parser = _ALL_PARSERS if file_type is None or file_type is MAIL else f"{file_type.parser}-{file_type.revision}"
-    if file_type not in (None, MAIL, PDF, IMAGE):
+    parser = (
+        _ALL_PARSERS if file_type is None or file_type in HOLDS_FILES else f"{file_type.parser}-{file_type.revision}"
+    )
+    if file_type not in (None, *HOLDS_FILES, PDF, IMAGE):
         return parser
     options = options or _DEFAULTS
     engine = engine_name(options)

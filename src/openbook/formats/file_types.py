@@ -19,7 +19,7 @@ class FileType(NamedTuple):
     revision: int
     """Raise it when the parser's output changes, and the next sync reads these files again."""
     extensions: str
-    arguments: tuple[str, ...] = ()
+    arguments: tuple[object, ...] = ()
     """What the parser is given after the bytes and the options."""
 
     @property
@@ -28,18 +28,22 @@ class FileType(NamedTuple):
         return self.extensions.partition(" ")[0] or self.parser.rpartition(".")[2]
 
 
-PDF = FileType("PDF", "pdf", 3, "pdf")
-IMAGE = FileType("an image", "image", 1, "png jpg jpeg jfif tif tiff bmp gif webp jp2 avif pbm pgm ppm")
-HTML = FileType("HTML", "html", 2, "html htm xhtml")
-TEXT = FileType("plain text", "text", 2, "txt text log")
-JSON = FileType("JSON", "data.json", 2, "json jsonl ndjson geojson jsonld")
-XML = FileType("XML", "data.xml", 2, "xml rss atom")
-NOTEBOOK = FileType("a notebook", "notebook", 2, "ipynb")
-MAIL = FileType("mail", "mail", 2, "eml mht mhtml")
+PDF = FileType("PDF", "pdf", 4, "pdf")
+IMAGE = FileType("an image", "image", 2, "png jpg jpeg jfif tif tiff bmp gif webp jp2 avif pbm pgm ppm")
+HTML = FileType("HTML", "html", 3, "html htm xhtml")
+TEXT = FileType("plain text", "text", 3, "txt text log")
+JSON = FileType("JSON", "data.json", 3, "json jsonl ndjson geojson jsonld")
+XML = FileType("XML", "data.xml", 3, "xml rss atom")
+NOTEBOOK = FileType("a notebook", "notebook", 3, "ipynb")
+MAIL = FileType("mail", "mail", 3, "eml mht mhtml mbox mbx")
+OUTLOOK = FileType("an Outlook message", "mail.outlook", 1, "msg oft")
+ARCHIVE = FileType("an archive", "archives", 1, "zip")
+TRANSCRIPT = FileType("a transcript", "transcript", 1, "vtt srt")
+SLACK = FileType("a Slack export", "slack", 1, "")
 SCRIPT = FileType("a script", "code", 2, "")
-WORD = FileType("a text document", "office.word", 1, "docx docm doc odt rtf epub")
-DELIMITED = FileType("a table", "office.delimited", 2, "csv tsv")
-CONTAINER = FileType("an office file", "office.container", 1, "")
+WORD = FileType("a text document", "office.word", 2, "docx docm doc odt rtf epub")
+DELIMITED = FileType("a table", "office.delimited", 3, "csv tsv")
+CONTAINER = FileType("an office file", "office.container", 2, "")
 
 FILE_TYPES = (
     PDF,
@@ -50,17 +54,25 @@ FILE_TYPES = (
     XML,
     NOTEBOOK,
     MAIL,
+    OUTLOOK,
+    ARCHIVE,
+    TRANSCRIPT,
+    SLACK,
     SCRIPT,
     WORD,
     DELIMITED,
     CONTAINER,
-    FileType("Markdown", "markdown", 3, "md markdown mdown mkd mdx rmd qmd"),
-    FileType("reStructuredText", "rest", 2, "rst rest"),
-    FileType("YAML", "data.yaml", 2, "yaml yml"),
-    FileType("a presentation", "office.slides", 1, "pptx odp ppt"),
-    FileType("a workbook", "office.workbook", 1, "xlsx xlsm xlsb xls ods"),
+    FileType("Markdown", "markdown", 4, "md markdown mdown mkd mdx rmd qmd"),
+    FileType("reStructuredText", "rest", 3, "rst rest"),
+    FileType("LaTeX", "latex", 1, "tex latex ltx"),
+    FileType("AsciiDoc", "asciidoc", 1, "adoc asciidoc"),
+    FileType("YAML", "data.yaml", 3, "yaml yml"),
+    FileType("a presentation", "office.slides", 2, "pptx odp ppt"),
+    FileType("a workbook", "office.workbook", 2, "xlsx xlsm xlsb xls ods"),
     *(FileType("source code", "code", 2, extensions, (name,)) for name, extensions in languages.EXTENSIONS.items()),
 )
+HOLDS_FILES = (MAIL, OUTLOOK, ARCHIVE)
+"""What lies in these may go to any parser."""
 _BY_EXTENSION = {extension: file_type for file_type in FILE_TYPES for extension in file_type.extensions.split()}
 
 
@@ -78,6 +90,7 @@ _BINARY_SIGNATURES = _signatures(
 _TEXT_SIGNATURES = _signatures(
     (PDF, rb"%PDF-\d"),
     (WORD, rb"\{\\rtf"),
+    (TRANSCRIPT, rb"WEBVTT[^\n]{0,200}\n.*?\d -->"),
     (HTML, rb"(?i)(<\?xml[^>]*>\s*+)?(?><!--.*?-->\s*)*+<(!doctype\s+html|html)[\s>]"),
 )
 # These count only where the name says nothing.
@@ -88,8 +101,9 @@ _HINTS = _signatures(
     (XML, rb"<\?xml\s"),
     (SCRIPT, rb"#! ?/"),
 )
+_SLACK_MESSAGES = re.compile(rb'(?=.*"ts": ?"\d{10}\.\d{6}")(?=.*"type": ?"message")\[\s*\{', re.DOTALL)
 # Many programs write text under these extensions, so that Word or Excel will open it.
-_OFTEN_TEXT = {"doc": TEXT, "rtf": TEXT, "xls": DELIMITED}
+_OFTEN_TEXT = {"doc": TEXT, "rtf": TEXT, "xls": DELIMITED, "msg": TEXT}
 _LEAD_IN = re.compile(rb"(\xef\xbb\xbf|\xff\xfe|\xfe\xff)?\s*")
 
 
@@ -116,11 +130,14 @@ def detect_file_type(name: str, head: bytes) -> FileType:
     if reason and by_signature is not PDF:
         raise UnsupportedFileError(reason)
     by_name = type_by_name(name)
-    if by_signature and not (
-        by_signature is HTML and by_name and by_name.parser == "code"
-    ):  # a template starts as a page does
+    if by_signature is CONTAINER and by_name is ARCHIVE and head.startswith(b"PK"):
+        return ARCHIVE
+    is_template = by_signature is HTML and by_name and by_name.parser == "code"  # which starts as a page does
+    if by_signature and not is_template:
         return by_signature
-    if by_name and by_name.parser.startswith(("office", "pdf", "image")):
+    if by_name is JSON and _SLACK_MESSAGES.match(text_head):
+        return SLACK
+    if by_name and by_name.parser.startswith(("office", "pdf", "image", "archives", "mail.outlook")):
         if extension not in _OFTEN_TEXT or looks_binary(head):
             return by_name
         return _match(_HINTS, text_head) or _OFTEN_TEXT[extension]

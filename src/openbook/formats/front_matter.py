@@ -23,6 +23,8 @@ _PLUMBING = re.compile(
     r"|permalink|order|sort|id|uid|uuid|guid|lang|language|locale|translations?|theme|styles?|scripts?|draft|robots"
     r"|sitemap|canonical|categor(?:y|ies)|collection|section|parent|grandparent|child|children|prev|next|cover|banner"
     r"|thumbnail|mode|format|output|engine|bibliography|openapi|api|created|password|secret|token"
+    r"|(?:c?spell|markdownlint|vale|prettier|ltex|eleventy|jupytext|kernelspec|docusaurus|mdx|lint)\w*|search\w*"
+    r"|editurl|editlink|outline|pagetype|contenttype|displayedsidebar|noindex|comments|math|ms\.\w+"
 )
 _PERSONAL_KEYS = ("jobtitle", "position")
 _ADDRESS = re.compile(r"(?:\w+://|\.{0,2}/|#)\S*|\S+\.(?:md|html?|png|jpe?g|svg|ya?ml|json|js|css)|.*\{[{%].*")
@@ -46,22 +48,26 @@ for _tag in ("bool", "int", "float", "timestamp"):
     _Loader.add_constructor(f"tag:yaml.org,2002:{_tag}", _Loader.construct_literal)
 
 
-def split_front_matter(text: str) -> Content:
-    """The text with what the front matter says in place of it, and the title and metadata that it states."""
+def split_front_matter(text: str) -> tuple[Content, dict[str, Value]]:
+    """The text with what the front matter says in its place, with its title and metadata. And the page's variables."""
     block = _BLOCK.match(text)
     if not block:
-        return Content(text)
+        return Content(text), {}
     try:
         fields = tomllib.loads(block[2]) if block[1] == "+++" else yaml.load(block[2], _Loader)
     except (yaml.YAMLError, ValueError, RecursionError):
         warning = "The front matter is not valid YAML or TOML, so it was read as text and gave no metadata."
-        return Content(text, warnings=[warning] if _FIRST_KEY.match(block[2]) else [])
+        return Content(text, warnings=[warning] if _FIRST_KEY.match(block[2]) else []), {}
     if not isinstance(fields, dict):
-        return Content(text)  # prose between two rules
+        return Content(text), {}  # prose between two rules
 
+    # A key such as "$schema" is for an editor, and no filter could name it.
+    fields = {key: raw for key, raw in fields.items() if str(key) and not str(key).startswith("$")}
     stated = {str(key): value for key, raw in fields.items() if (value := _value(raw)) is not None}
     by_plain_key = {_plain(key): value for key, value in stated.items()}
     metadata: Metadata = {key: value for key, value in stated.items() if key not in (*_RESERVED, "date")}
+    if "://" not in str(metadata.get("url", "://")):  # a route within a site is no address for a citation
+        del metadata["url"]
     title = str(by_plain_key.get("title", ""))
     fields_as_text = [_as_text(key, value) for key, value in stated.items() if value != title]
     content = Content(_with_paragraphs(text[block.end() :], [*filter(None, fields_as_text)]), title, metadata)
@@ -72,7 +78,15 @@ def split_front_matter(text: str) -> Content:
         content.warnings.append(f"The date {stated['date']!r} is unclear, and was left out. Write it as YYYY-MM-DD.")
     if nested := [str(key) for key, raw in fields.items() if raw is not None and str(key) not in stated]:
         content.warnings.append(f"Front matter that is no plain value or list was left out: {', '.join(nested)}.")
-    return content
+    return content, stated | _substitutions(fields)
+
+
+def _substitutions(fields: dict[Any, Any]) -> dict[str, Value]:
+    """The variables that MyST and Hugo keep under a key of their own."""
+    myst = fields.get("myst")
+    groups = (fields.get("params"), (myst if isinstance(myst, dict) else fields).get("substitutions"))
+    items = (item for group in groups if isinstance(group, dict) for item in group.items())
+    return {str(key): value for key, raw in items if (value := _value(raw)) is not None}
 
 
 def _plain(key: str) -> str:

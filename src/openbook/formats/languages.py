@@ -30,7 +30,7 @@ EXTENSIONS = {
     "json5": "json5 jsonc",
     "julia": "jl",
     "kotlin": "kt kts",
-    "latex": "tex sty cls",
+    "latex": "sty cls",
     "lisp": "lisp el scm rkt",
     "lua": "lua",
     "makefile": "mk mak",

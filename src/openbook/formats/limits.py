@@ -20,3 +20,9 @@ def check(amount: float, setting: str, options: ReadOptions) -> None:
     limit = getattr(options, setting)
     if amount > limit:
         raise ReadError(f"has more than {limit:,.12g} {_UNITS[setting]}. Raise {setting}, or split the file.")
+
+
+def check_count(count: int, unit: str, options: ReadOptions) -> None:
+    """Raise ReadError if an archive has too many members, or a mailbox too many messages. They count as pages do."""
+    if count > options.max_pages:
+        raise ReadError(f"has more than {options.max_pages:,} {unit}. Raise max_pages, or split the file.")

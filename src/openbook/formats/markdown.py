@@ -1,4 +1,4 @@
-"""Parses Markdown, which stays as written but for its front matter and HTML tables."""
+"""Parses Markdown, which stays as written but for its front matter, HTML tables and the marks of site generators."""
 
 import re
 from collections.abc import Iterator
@@ -8,6 +8,8 @@ from openbook.formats.content import Content
 from openbook.formats.front_matter import split_front_matter
 from openbook.formats.markup import first_heading
 from openbook.formats.options import ReadOptions
+from openbook.formats.panels import with_tab_sections
+from openbook.formats.sites import without_site_marks
 from openbook.text.outline import Range, fenced_code
 
 _TABLE_TAG = re.compile(r"(?P<line>^ {0,3}(?:<(?:div|center|figure)[^<>]*>)?)?<(?P<end>/)?table\b[^<>]*>", re.I | re.M)
@@ -15,10 +17,12 @@ _TABLE_TAG = re.compile(r"(?P<line>^ {0,3}(?:<(?:div|center|figure)[^<>]*>)?)?<(
 
 def parse(data: bytes, options: ReadOptions) -> Content:
     text, warnings = decode(data)
-    content = split_front_matter(text)
+    content, variables = split_front_matter(text)
     content.warnings += warnings
-    content.title = content.title or first_heading(content.text)
-    content.text = _with_pipe_tables(content.text, options)
+    page = without_site_marks(content.text, variables, options)
+    content.warnings += page.warnings
+    content.title = content.title or first_heading(page.text)
+    content.text = _with_pipe_tables(with_tab_sections(page.text, content.title), options)
     return content
 
 

@@ -12,8 +12,10 @@ from docutils.parsers.rst import roles
 
 from openbook.core.decoding import decode
 from openbook.formats.content import Content
-from openbook.formats.markup import escaped, fenced, pipe_table
+from openbook.formats.markup import escaped, fenced, first_heading, pipe_table
 from openbook.formats.options import ReadOptions
+from openbook.formats.panels import labelled, tab, with_tab_sections
+from openbook.formats.raised import LEVEL, RAISE, with_raised_text_apart
 
 _SETTINGS = {
     "_disable_config": True,
@@ -31,7 +33,9 @@ _LONGEST_LINE = 10_000
 _DIRECTIVE = re.compile(r"\.\. +(?P<name>[\w:+.-]+?) ?::(?P<argument>.*)(?P<options>(\n +:[\w-]+:( .*)?)*)")
 _ROLE = re.compile(r":[\w:+.-]+:`[~!]?([^`]*?)(?: ?<[^<>`]*>)?`")
 _CODE_DIRECTIVES = ("code", "code-block", "sourcecode", "doctest", "testcode", "testoutput", "ipython")
-_UNSHOWN_DIRECTIVES = ("toctree", "index", "highlight", "currentmodule", "tabularcolumns")
+_UNSHOWN_DIRECTIVES = ("toctree", "index", "highlight", "currentmodule", "tabularcolumns", "todo", "meta")
+_TAB_DIRECTIVES = ("tab", "tab-item", "group-tab", "md-tab-item")
+_GROUP_DIRECTIVES = ("tabs", "tab-set", "tab-set-code", "md-tab-set", "grid", "grid-item")
 _INCLUDE = re.compile(r"^ *\.\. +(?:literal)?include:: *(\S.*)|^ +:(?:file|url): *(\S.*)", re.MULTILINE)
 # A substitution that holds others can multiply a few lines into gigabytes, and docutils copies before it checks.
 _NESTED_SUBSTITUTION = re.compile(r"^( *\.\. +\|[^|\n]+\| +replace::)((?:.*)(?:\n[ \t]+\S.*)*)", re.MULTILINE | re.I)
@@ -41,12 +45,16 @@ def parse(data: bytes, options: ReadOptions) -> Content:
     source, warnings = decode(data)
     if included := [path or address for path, address in _INCLUDE.findall(source)]:
         warnings.append(f"What it includes from elsewhere was not read: {', '.join(included)}.")
+    text = markdown_of(source)
+    title = first_heading(text)
+    return Content(with_tab_sections(text, title), title, warnings=warnings)
+
+
+def markdown_of(source: str) -> str:
+    """The Markdown for reStructuredText, with its tabs still marked."""
     source = _NESTED_SUBSTITUTION.sub(lambda match: match[1] + match[2].replace("|", r"\|"), source)
     with _roles_restored():
-        tree = _tree(source)
-        title = next((_words(section[0]) for section in tree.findall(nodes.section)), "")
-        text = _markdown(tree.children, 0)
-    return Content(text, title, warnings=warnings)
+        return _markdown(_tree(source).children, 0)
 
 
 @contextmanager
@@ -92,9 +100,11 @@ def _blocks(node: nodes.Element, level: int) -> Iterator[str]:
             pass
         case nodes.TextElement() | nodes.image():
             yield escaped(_words(node))
+        case nodes.admonition():
+            yield labelled(_words(node[0]), _markdown(node.children[1:], level))
+        case nodes.Admonition():
+            yield labelled(node.tagname.capitalize(), _markdown(node.children, level))
         case _:
-            if isinstance(node, nodes.Admonition) and not isinstance(node, nodes.admonition):
-                yield f"{node.tagname.capitalize()}:"
             yield _markdown(node.children, level)
 
 
@@ -129,13 +139,22 @@ def _unparsed(source: str, level: int) -> str:
     if name in _UNSHOWN_DIRECTIVES or name.endswith("include"):
         return ""
     if name in _CODE_DIRECTIVES:
-        return fenced(body, argument)
+        caption = re.search(r":caption: (.+)", directive["options"])
+        return labelled(caption[1] if caption else "", fenced(body, argument))
+    if name == "code-tab":
+        language, _, label = argument.partition(" ")
+        return tab(label or language, fenced(body, language))
     if name == "raw":
         from openbook.formats.html import fragment_to_markdown  # few documents need the HTML parser
 
         return fragment_to_markdown(body) if argument == "html" else fenced(body, argument)
-    lead = f"{name.rpartition(':')[2].capitalize()}: " + _ROLE.sub(r"\1", argument)
-    return f"{lead.strip()}\n\n{_markdown(_tree(body).children, level)}".strip()
+    label, content = _ROLE.sub(r"\1", argument), _markdown(_tree(body).children, level)
+    if name in _TAB_DIRECTIVES:
+        return tab(label, content)
+    if name in _GROUP_DIRECTIVES:
+        return content
+    word = name.rpartition(":")[2].capitalize()
+    return f"{word}: {label}\n\n{content}".strip() if label else labelled(word, content)
 
 
 def _words(node: nodes.Node) -> str:
@@ -143,4 +162,6 @@ def _words(node: nodes.Node) -> str:
         message.parent.remove(message)
     for mark in node.findall(nodes.footnote_reference):
         mark[:] = [nodes.Text(f"[{mark.astext()}]")]
-    return " ".join(_ROLE.sub(r"\1", node.astext()).split())
+    for raised in node.findall(nodes.superscript):
+        raised[:] = [nodes.Text(f"{RAISE}{raised.astext()}{LEVEL}")]
+    return " ".join(with_raised_text_apart(_ROLE.sub(r"\1", node.astext())).split())

@@ -167,7 +167,7 @@ class Comparison:
                 result = ReadError(f"was read, but cannot be stored. {error}")
         if isinstance(result, ReadError):
             # A download that failed may work the next time, though nothing has changed.
-            is_settled = read.original is not None or self._source.is_local
+            is_settled = read.original is not None or self._source.is_local or self._reader.archives.is_settled(item)
             yield from self._fail(doc_id, item, result, fingerprint if is_settled else "")
             return
         incoming = Incoming(result, fingerprint, item if self._keeps_items else None, read.original, read.data)

@@ -14,6 +14,7 @@ from openbook.core.listing import DocumentItem
 from openbook.core.protocols import FileParser
 from openbook.core.records import OriginalRef
 from openbook.errors import InputError, ReadError
+from openbook.indexing.archives import Archives
 from openbook.indexing.digests import bytes_digest, text_digest
 from openbook.indexing.run import Run
 from openbook.text.words import well_formed
@@ -46,7 +47,8 @@ class ItemReader:
         self, connector: Connector, parser: FileParser, run: Run, *, fetches: int = 1, keeps_originals: bool = False
     ) -> None:
         self.keeps_originals = keeps_originals
-        self._connector, self._parser, self._run, self._fetches = connector, parser, run, fetches
+        self.archives = Archives(connector, parser)
+        self._parser, self._run, self._fetches = parser, run, fetches
         self._stack = ExitStack()
         self._submit: Callable[[Item], Future[Read]] | None = None
         self._most_ahead = 1
@@ -150,7 +152,7 @@ class ItemReader:
 
     def _fetch_and_parse(self, item: Item, parse: Callable[[Blob], Document | ReadError]) -> Read:
         try:
-            content = self._connector.fetch(item)
+            content = self.archives.fetch(item)
         except ReadError as error:
             return Read(item, error)
         if isinstance(content, Document) and isinstance(content.text, str):

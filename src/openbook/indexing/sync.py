@@ -3,7 +3,7 @@
 list → let rules follow moved folders → store the rules → compare → fetch and parse → write, with the cursor
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -11,7 +11,7 @@ from itertools import chain, islice
 
 from openbook.connectors import Connector, Item, Unreadable
 from openbook.core.listing import Listed, Walker
-from openbook.core.paths import is_under, lineage
+from openbook.core.paths import id_part, is_under, lineage
 from openbook.core.patterns import Patterns
 from openbook.core.protocols import Store
 from openbook.core.records import Rule, Source
@@ -95,7 +95,8 @@ class Sync:
             self._refuse_if_emptied(known, listing)
         if not self._register(known, rules, reorganisation):
             return False
-        is_filtered = isinstance(self._target.connector, Walker) and not has_followed
+        is_walked = isinstance(self._target.connector, Walker) and not has_followed
+        is_filtered = is_walked and not self._reader.archives.has_listed_members  # a walk does not go into archives
         self._write(known, rules, listing, self._leaving_out(rules, Patterns({} if is_filtered else rules)))
         return True
 
@@ -109,14 +110,28 @@ class Sync:
         """A list where the whole is needed to tell what was moved. Any other listing is worked on as it comes."""
         connector = self._target.connector
         if isinstance(connector, Walker):
-            return list(connector.walk(known.inside, patterns))
-        changes = connector.changes(known.cursor)
-        changes = iter(changes) if self._source.kind == "iterable" else checked_changes(changes)
+            return list(self._with_members(connector.walk(known.inside, patterns), known, Patterns({})))
+        changes: Iterator[Listed] = connector.changes(known.cursor)
+        is_iterable = self._source.kind == "iterable"
+        changes = iter(changes) if is_iterable else self._with_members(checked_changes(changes), known, patterns)
         if known.has_inner_rules:
             return list(changes)
-        if self._source.kind == "iterable":
+        if is_iterable:
             return changes
         return chain(list(islice(changes, 1)), changes)  # a source that cannot be reached is not stored
+
+    def _with_members(self, changes: Iterable[Listed], known: Known, patterns: Patterns) -> Iterator[Listed]:
+        """An archive is not fetched if it is left out, or is as it was when it could not be opened."""
+
+        def why_unopened(item: Item) -> str | None:
+            path = id_part(item.path)
+            failure = known.failures.get(self._source.id_of(path))
+            is_as_before = failure and failure.fingerprint and failure.fingerprint == self._reader.fingerprint(item)
+            if failure and is_as_before and not self._options.retry_failed:
+                return failure.reason
+            return patterns.why_file_left_out(path)
+
+        return self._reader.archives.expanded(changes, known, why_unopened)
 
     def _follow_moves(
         self, known: Known, listing: list[Listed], patterns: Patterns

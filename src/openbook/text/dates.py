@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import date
+from itertools import takewhile
 
 _MONTH_NAMES = (
     "january jan januar janvier enero",
@@ -70,6 +71,14 @@ _IN_FILE_NAME = re.compile(
     r"(?<!\d)(?P<year>19[89]\d|20[0-4]\d)"
     r"(?:[-_. ]?(?P<month>0[1-9]|1[0-2])(?:[-_. ]?(?P<day>0[1-9]|[12]\d|3[01]))?)?(?!\d)"
 )
+# What numbers its documents or things, so that "RFC 2045" and "Room 2010" state no year.
+_SERIES = re.compile(
+    r"(?:(?<![a-z])(?:rfc|iso|iec|ieee|din|bs|astm|ansi|pep|jep|kb|sop|form|invoice|inv|order|po|ticket|issue|case"
+    r"|bug|pr|room|unit|part|model|item|sku|no|nr|number|id|ref|img|dsc|scan|page|build|port|error|v)[-_. ]*|# ?)$",
+    re.IGNORECASE,
+)
+_HEX_END = re.compile(r"(?<![a-z\d])[a-f\d]{8,}$", re.IGNORECASE)
+_YEARS_AHEAD = 2
 TOP = 1500
 """How many characters of a document are searched for its date."""
 
@@ -155,8 +164,16 @@ def date_in_name(name: str) -> str | None:
     """Finds the one date in a file name, such as leave-2026-03-01.md. It may be only a year, or a year and month."""
     dates = set()
     for match in _IN_FILE_NAME.finditer(name):
-        dates.add("-".join(part for part in match.group("year", "month", "day") if part))
+        if match["month"] or _is_year(name, match):
+            dates.add("-".join(part for part in match.group("year", "month", "day") if part))
     return dates.pop() if len(dates) == 1 else None
+
+
+def _is_year(name: str, digits: re.Match[str]) -> bool:
+    """Whether four digits alone are a year: not a number in a series, a part of an id, or a year far ahead."""
+    before, after = name[: digits.start()], name[digits.end() :]
+    is_in_id = _HEX_END.search(before + digits[0] + "".join(takewhile(str.isalnum, after))) is not None
+    return not is_in_id and not _SERIES.search(before) and int(digits[0]) <= date.today().year + _YEARS_AHEAD
 
 
 def stated_date(text: str) -> str | None:

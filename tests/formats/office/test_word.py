@@ -47,11 +47,9 @@ def test_docx_leaves_out_deletions_and_says_what_else_it_left(read_as):
     paragraph = source.add_paragraph("The limit is ")
     paragraph._p.append(parse_xml(f"<w:del {nsdecls('w')}><w:r><w:delText>50</w:delText></w:r></w:del>"))
     paragraph._p.append(parse_xml(f"<w:ins {nsdecls('w')}><w:r><w:t>75</w:t></w:r></w:ins>"))
-    source.add_comment(paragraph.runs[0], "Too high?")
     document = read_as("limit.docx", edited(saved(source), "word/embeddings/oleObject1.bin", lambda _: b"x"))
     assert document.text == "The limit is 75"
     assert "oleObject1.bin" in document.warnings[0]
-    assert "comments" in document.warnings[1]
 
 
 def test_doc_has_text_boxes_and_no_deletions(read_as):
@@ -69,7 +67,7 @@ def test_rtf_has_notes_and_headers_and_no_deletions(read_as):
     assert (document.title, document.metadata["date"]) == ("Café", "2026-01-05")
 
 
-def test_odt_has_frames_and_shapes_and_no_deletions_or_comments(read_as):
+def test_odt_has_frames_and_shapes_and_comments_and_no_deletions(read_as):
     body = (
         "<text:tracked-changes><text:changed-region><text:deletion><text:p>Gone</text:p></text:deletion>"
         "</text:changed-region></text:tracked-changes>"
@@ -79,8 +77,7 @@ def test_odt_has_frames_and_shapes_and_no_deletions_or_comments(read_as):
         "<draw:g><draw:rect/><draw:custom-shape><text:p>In a shape</text:p></draw:custom-shape></draw:g></text:p>"
     )
     document = read_as("flyer.odt", open_document("text", body))
-    assert document.text == "On the page\n\nBody text\n\nIn a box\n\nIn a shape"
-    assert "comments" in document.warnings[0]
+    assert document.text == "On the page\n\nBody text\n\nNote: Really?\n\nIn a box\n\nIn a shape"
 
 
 @pytest.mark.parametrize(("marker", "expected"), [("a", "- d. Pay"), ("I", "- IV. Pay"), ("1", "4. Pay")])

@@ -7,10 +7,13 @@ from selectolax.lexbor import LexborHTMLParser
 from openbook.core.decoding import decode
 from openbook.formats.content import Content
 from openbook.formats.html.boilerplate import remove_boilerplate, remove_invisible
+from openbook.formats.html.marks import mark_fields, mark_raised, mark_tabs, remove_struck
 from openbook.formats.html.nesting import check_nesting
+from openbook.formats.html.tree import one_line
 from openbook.formats.html.writer import to_markdown
-from openbook.formats.markup import first_heading
+from openbook.formats.markup import STRUCK_OUT, first_heading
 from openbook.formats.options import ReadOptions
+from openbook.formats.panels import with_tab_sections
 from openbook.text.dates import parse_date
 
 _TAG = re.compile(r"<[a-zA-Z!][^<>]*>")
@@ -34,24 +37,40 @@ def parse(data: bytes, options: ReadOptions) -> Content:
     date = _meta_date(page)
     if frames := page.css("iframe[src], frame[src]"):
         warnings.append(f"The content of {len(frames)} embedded frame(s) lies in other files, and was not read.")
-    remove_invisible(page)
+    warnings += _as_shown(page)
     title = _title(page)
     remove_boilerplate(page)
     text = to_markdown(page.body, options) if page.body else ""
-    return Content(text, title or first_heading(text), {"date": date} if date else {}, warnings=warnings)
+    title = title or first_heading(text)
+    return Content(with_tab_sections(text, title), title, {"date": date} if date else {}, warnings=warnings)
 
 
 def fragment_to_markdown(source: str, options: ReadOptions | None = None) -> str:
     """Markdown for a piece of HTML inside another kind of file."""
-    options = options or ReadOptions()
+    return parse_fragment(source, options or ReadOptions()).text
+
+
+def parse_fragment(source: str, options: ReadOptions) -> Content:
+    """Reads HTML that is all content, with no menus to take out."""
     check_nesting(source, options)
     page = LexborHTMLParser(source)
+    warnings = _as_shown(page)
+    text = to_markdown(page.body, options) if page.body else ""
+    return Content(with_tab_sections(text), first_heading(text), warnings=warnings)
+
+
+def _as_shown(page: LexborHTMLParser) -> list[str]:
+    """Leaves in the page what its reader would take as said. Returns warnings."""
+    has_struck_text = remove_struck(page)
+    mark_raised(page)
+    mark_tabs(page)
+    mark_fields(page)
     remove_invisible(page)
-    return to_markdown(page.body, options) if page.body else ""
+    return [STRUCK_OUT] if has_struck_text else []
 
 
 def _title(page: LexborHTMLParser) -> str:
-    titles = (node.text().strip() for selector in ("title", "h1") if (node := page.css_first(selector)))
+    titles = (one_line(node.text()) for selector in ("title", "h1") if (node := page.css_first(selector)))
     return next((title for title in titles if not _UNTITLED.fullmatch(title)), "")
 
 

@@ -8,8 +8,10 @@ from openbook.formats import limits
 from openbook.formats.html.tree import flat_text, whole_number
 from openbook.formats.markup import escaped, pipe_table
 from openbook.formats.options import ReadOptions
+from openbook.formats.table_headers import Slot, header_depth, joined_header
 
 _WIDEST = 200
+_DEEPEST_HEADER = 4
 _LONGEST_CELL = 1500
 
 
@@ -86,12 +88,14 @@ def _grid(rows: list[list[LexborNode]], options: ReadOptions) -> list[_Row]:
 def _texts(grid: list[_Row]) -> list[list[str]]:
     """The text of each cell, without empty columns. A merged cell is repeated, so that a row can be read alone."""
     columns = sorted({cell.column for row in grid for cell in row.values() if cell.text})
-    depth = 1
-    while depth < min(len(grid) - 1, 4) and all(_is_header(row) for row in grid[: depth + 1]):
-        depth += 1
-    header = [
-        " ".join(dict.fromkeys(row[column].text for row in grid[:depth] if column in row)).strip() for column in columns
+    slots = [
+        [Slot(row[column], row[column].text) if column in row else Slot(column, "") for column in columns]
+        for row in grid[: _DEEPEST_HEADER + 1]
     ]
+    depth = header_depth(slots)
+    while depth < min(len(grid) - 1, _DEEPEST_HEADER) and all(_is_header(row) for row in grid[: depth + 1]):
+        depth += 1
+    header = joined_header(slots[:depth])
     return [header, *(_row_texts(row, columns) for row in grid[depth:])]
 
 

@@ -5,6 +5,9 @@ from collections.abc import Callable, Iterator
 
 from selectolax.lexbor import LexborNode
 
+from openbook.formats.markup import with_tick_boxes
+from openbook.formats.raised import with_raised_text_apart
+
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 LISTS = ("ul", "ol", "menu")
 BLOCKS = frozenset(
@@ -44,13 +47,11 @@ def own_text(node: LexborNode) -> str:
         alt = node.attributes.get("alt") or ""
         is_content = " " in alt.strip() or alt.lower() in ("yes", "no")  # not "logo" or a file name
         return f" {alt} " if is_content else ""
-    if node.tag == "sup" and node.text().strip().lstrip("-−").isdigit():
-        return "^"  # 10<sup>2</sup> must not be read as 102
     return ""
 
 
 def one_line(text: str) -> str:
-    return " ".join(_ZERO_WIDTH.sub("", text).split())
+    return " ".join(with_tick_boxes(with_raised_text_apart(_ZERO_WIDTH.sub("", text))).split())
 
 
 def flat_text(root: LexborNode) -> str:
@@ -67,7 +68,7 @@ def flat_text(root: LexborNode) -> str:
 def code_text(root: LexborNode) -> str:
     """The text under a node, with its spacing."""
     pieces = ("\n" if node.tag == "br" else node.text_content or "" for node, entering in walk(root) if entering)
-    return "".join(pieces).strip("\n").rstrip()
+    return with_raised_text_apart("".join(pieces)).strip("\n").rstrip()
 
 
 def whole_number(node: LexborNode, attribute: str, default: int) -> int:

@@ -39,7 +39,7 @@ def without_ruling(image: Image.Image) -> Unruled | None:
     borders = across | (_grown(shaded, 2, 0) & ~shaded)
     down = _runs(ink, 2 * unit, 0) & _runs(_grown(ink, 1, 1), 5 * unit, 0, touching=borders)
     lines = _grown(_grown(across | down, 2, 0), 2, 1)
-    rows = _runs(_grown((down | shaded).any(axis=1)[:, None], 2, 0), 10 * unit, 0)[:, 0]
+    rows = _runs(_grown(np.any(down | shaded, axis=1).reshape(-1, 1), 2, 0), 10 * unit, 0)[:, 0]
     return Unruled(Image.fromarray(np.where(lines, paper, shades)), _stretches(rows))
 
 
@@ -59,7 +59,7 @@ def _without_shading(shades: _Shades, paper: int, unit: int) -> tuple[_Shades, _
     tinted = shades < paper - _TINT
     wide = _runs(tinted, 20 * unit, 1)
     # Light text makes holes in a dark band, which has whole rows above and below it.
-    filled = tinted | (~_runs(~wide, 5 * unit, 0) & ~_runs(~tinted, 4 * unit, 1))
+    filled = tinted | (~_runs(~wide, 12 * unit, 0) & ~_runs(~tinted, 4 * unit, 1))
     shaded = _runs(_runs(filled, 20 * unit, 1), 3 * unit, 0)
     grounds = np.array(
         [np.median(row[inside]) if inside.any() else 0 for row, inside in zip(shades, shaded, strict=True)]

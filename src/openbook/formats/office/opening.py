@@ -11,6 +11,7 @@ from openbook.formats import limits
 from openbook.formats.office.package import Package
 from openbook.formats.office.refusals import cannot_unlock, damaged
 from openbook.formats.options import ReadOptions
+from openbook.formats.unread import not_read
 
 _ZIP_START = b"PK"
 _OLE_START = b"\xd0\xcf\x11\xe0"
@@ -28,6 +29,12 @@ _BY_MEDIA_TYPE: dict[bytes, anydoc.Format] = {
     b"epub+zip": "epub",
 }
 _BY_FOLDER: dict[str, anydoc.Format] = {"word": "docx", "ppt": "pptx", "xl": "xlsx"}
+_UNREAD_BY_STREAM = {"VisioDocument": "a Visio drawing", "Quill": "a Publisher file", "FileHeader": "a Hangul file"}
+_UNREAD_BY_PART = {
+    "visio/document.xml": "a Visio drawing",
+    "Index/Document.iwa": "a Pages, Numbers or Keynote file",
+    **dict.fromkeys(("FixedDocumentSequence.fdseq", "FixedDocSeq.fdseq"), "an XPS document"),
+}
 _EXCEL_DEFAULT_PASSWORD = "VelvetSweatshop"  # Excel tries it without asking, so such a file does not look locked
 
 
@@ -60,6 +67,10 @@ def open_file(data: bytes, options: ReadOptions) -> OfficeFile:
     raise damaged("it does not start as an office file does")
 
 
+def is_outlook_message(data: bytes) -> bool:
+    return data.startswith(_OLE_START) and bool(_ole(data).exists("__properties_version1.0"))
+
+
 def _ole(data: bytes) -> olefile.OleFileIO:
     try:
         return olefile.OleFileIO(io.BytesIO(data))
@@ -74,6 +85,9 @@ def _legacy_format(data: bytes) -> anydoc.Format:
             return format
     if streams.exists("EncryptedPackage"):
         raise cannot_unlock()
+    for stream, kind in _UNREAD_BY_STREAM.items():
+        if streams.exists(stream):
+            raise UnsupportedFileError(not_read(kind))
     raise UnsupportedFileError("is not a Word, Excel or PowerPoint file. Export it as PDF or text, or leave it out.")
 
 
@@ -84,10 +98,15 @@ def _package_format(package: Package, data: bytes) -> anydoc.Format:
     if any(part in package for part in ("mimetype", "[Content_Types].xml", "content.xml", "META-INF/container.xml")):
         limits.check(package.unpacked_size / limits.MEGABYTE, "max_unpacked_mb", package.options)
         media_type = package.read("mimetype", 200) if "mimetype" in package else b""
+        if b"opendocument.graphics" in media_type:
+            raise UnsupportedFileError(not_read("an OpenDocument drawing"))
         stated = next((format for name, format in _BY_MEDIA_TYPE.items() if name in media_type), None)
         format = stated or _BY_FOLDER.get(package.main_part.partition("/")[0]) or anydoc.format_from_bytes(data)
     if format is None:
-        raise UnsupportedFileError("is an archive, not a document. Unpack it, and index the files in it.")
+        kind = next((kind for part, kind in _UNREAD_BY_PART.items() if part in package), None)
+        raise UnsupportedFileError(
+            not_read(kind) if kind else "is an archive, not a document. Give it the extension .zip."
+        )
     if _is_encrypted(package):
         raise cannot_unlock()
     return format

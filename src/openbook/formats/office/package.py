@@ -133,6 +133,9 @@ def relationship_id(element: Element) -> str:
 
 def run_text(element: Element) -> str:
     """The text of a Word or DrawingML paragraph, on one line. Deleted text and field codes have other tags."""
+    for parent in element.iter():
+        if local(parent.tag) == "ruby":  # the reading that is printed over a word
+            parent[:] = [child for child in parent if local(child.tag) != "rt"]
     pieces = (
         (node.text or "") if local(node.tag) == "t" else " "
         for node in element.iter()

@@ -12,11 +12,13 @@ from openbook.formats import limits
 from openbook.formats.content import Content
 from openbook.formats.markup import opening_heading
 from openbook.formats.office.conversion import check_size, convert, embedded_file_warnings
+from openbook.formats.office.odf_styles import TextStyles
 from openbook.formats.office.opening import OfficeFile, open_file
 from openbook.formats.office.package import Package, relationship_id
 from openbook.formats.office.properties import stored_title
 from openbook.formats.office.writer import Writer
 from openbook.formats.options import ReadOptions
+from openbook.formats.raised import LEVEL, RAISE
 
 _MARK = "openbook-start-of-slide-"
 _SHAPE_TREE = re.compile(rb"<(?:\w+:)?spTree\b[^<>]*(?<!/)>")
@@ -25,6 +27,8 @@ _MARK_SHAPE = (
     '<p xmlns="http://schemas.openxmlformats.org/drawingml/2006/main"><pPr><buNone/></pPr><r><t>{}</t></r></p>'
     "</txBody></sp>"
 )
+_RAISED_RUN = re.compile(rb'(<a:rPr\b[^<>]*baseline="[1-9](?:[^<]++|<(?!/?a:[rt]>|a:rPr))*+<a:t>)([^<]+)')
+_RAISED = rf"\1{RAISE}\2{LEVEL}".encode()
 _DRAW_PAGE = re.compile(rb"<(?:\w+:)?page(?=[\s/>])")
 _MARK_PAGE = (
     '<page xmlns="urn:oasis:names:tc:opendocument:xmlns:drawing:1.0"><frame><text-box>'
@@ -48,7 +52,7 @@ def content_of(file: OfficeFile) -> Content:
     numbers = range(1, total + 1)
     slides = [writer.blocks(found.get(number, [])) for number in numbers]
 
-    warnings = embedded_file_warnings(file)
+    warnings = writer.warnings + embedded_file_warnings(file)
     if any("/comments/" in entry.filename for entry in file.package.entries):
         warnings.append("Reviewers' comments were left out.")
     if lost := [str(number) for number in numbers if number not in found]:
@@ -63,9 +67,10 @@ def content_of(file: OfficeFile) -> Content:
 
 def _without_pages(file: OfficeFile) -> Content:
     document = convert(file)
-    text = Writer(document, file.options).blocks(document.blocks)
+    writer = Writer(document, file.options)
+    text = writer.blocks(document.blocks)
     warning = "Slide numbers are not known for PPT files. Save it as PPTX to have them cited."
-    return Content(text, stored_title(file) or opening_heading(text), warnings=[warning])
+    return Content(text, stored_title(file) or opening_heading(text), warnings=[warning, *writer.warnings])
 
 
 def _mark_pptx(package: Package) -> tuple[int, dict[str, bytes]]:
@@ -78,12 +83,14 @@ def _mark_pptx(package: Package) -> tuple[int, dict[str, bytes]]:
     for number, id in enumerate(slides, 1):
         if id in links and (part := links[id].part) in package and part not in edited:
             shape = _MARK_SHAPE.format(f"{_MARK}{number}").encode()
-            edited[part] = _SHAPE_TREE.sub(rb"\g<0>" + shape, package.read(part), count=1)
+            edited[part] = _SHAPE_TREE.sub(rb"\g<0>" + shape, _RAISED_RUN.sub(_RAISED, package.read(part)), count=1)
     return len(slides), edited
 
 
 def _mark_odp(package: Package) -> tuple[int, dict[str, bytes]]:
     content = package.read("content.xml")
+    if b"text-position" in content:
+        content = TextStyles.of(package, "content.xml").with_raised_marked(content)
     total = sum(1 for _ in _DRAW_PAGE.finditer(content))
     limits.check(total, "max_pages", package.options)
     numbers = count(1)

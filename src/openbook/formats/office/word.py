@@ -9,7 +9,8 @@ from openbook.formats.office.conversion import check_size, convert, embedded_fil
 from openbook.formats.office.opening import OfficeFile, open_file
 from openbook.formats.office.properties import publication_date, stored_title
 from openbook.formats.office.wordfiles import doc, docx, odt, rtf
-from openbook.formats.office.wordfiles.prepared import Prepared
+from openbook.formats.office.wordfiles.comments import with_comments
+from openbook.formats.office.wordfiles.prepared import INSERT_MARK, Prepared
 from openbook.formats.office.writer import Writer
 from openbook.formats.options import ReadOptions
 from openbook.text.dates import stated_date
@@ -20,6 +21,7 @@ _PREPARERS: dict[str, Callable[[OfficeFile], Prepared]] = {
     "odt": odt.prepare,
     "rtf": rtf.prepare,
 }
+_INSERT = re.compile(rf"{INSERT_MARK}(\d+)")
 _PAGE_NUMBER = re.compile(r"\W*+(page\W*+)?\d*+(\W*+(of)?\W*+\d*+)?\W*+", re.IGNORECASE)
 
 
@@ -32,14 +34,14 @@ def content_of(file: OfficeFile) -> Content:
     prepared = _PREPARERS.get(file.format, Prepared)(file)
     document = convert(prepared.file, prepared.edited_parts)
     writer = Writer(document, file.options)
-    body = writer.blocks(document.blocks)
+    body = _INSERT.sub(lambda mark: "".join(prepared.inserts[int(mark[1]) :][:1]), writer.blocks(document.blocks))
     # Headers and footers come once, at the end: they often hold a document's number, owner or date.
     margins = [line for line in dict.fromkeys(prepared.margins) if not _PAGE_NUMBER.fullmatch(line)]
     parts = (body, *map(escaped, prepared.text_boxes), writer.notes(), *map(escaped, margins))
+    text = with_comments("\n\n".join(filter(None, parts)), prepared.comments)
+    body = with_comments(body, {})
 
-    warnings = prepared.warnings + embedded_file_warnings(file)
-    if prepared.has_comments:
-        warnings.append("Reviewers' comments were left out.")
+    warnings = prepared.warnings + writer.warnings + embedded_file_warnings(file)
     date = publication_date(file) or stated_date(body) or stated_date("\n".join(margins))
     title = prepared.title or stored_title(file) or first_heading(body)
-    return Content("\n\n".join(filter(None, parts)), title, {"date": date} if date else {}, warnings=warnings)
+    return Content(text, title, {"date": date} if date else {}, warnings=warnings)

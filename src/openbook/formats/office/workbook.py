@@ -24,7 +24,7 @@ def content_of(file: OfficeFile) -> Content:
             heading = " ".join(sheet.name.split()) + (" (hidden)" if sheet.hidden else "")
             sections.append(f"## {heading}\n\n{text}")
         warnings += sheet.warnings
-    return Content("\n\n".join(sections), stored_title(file), warnings=warnings)
+    return Content("\n\n".join(sections), stored_title(file), warnings=list(dict.fromkeys(warnings)))
 
 
 def _sheets(file: OfficeFile, budget: CellBudget) -> Iterator[Sheet]:

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import islice
 from textwrap import indent
 
 import anydoc
 
 from openbook.formats import limits
-from openbook.formats.markup import escaped, fenced, pipe_table
+from openbook.formats.markup import STRUCK_OUT, escaped, fenced, pipe_table, tick_box, with_tick_boxes
 from openbook.formats.office.refusals import CellBudget
 from openbook.formats.options import ReadOptions
+from openbook.formats.raised import with_raised_text_apart
+from openbook.formats.table_headers import Slot, header_depth, joined_header
 
 _UNSEEN = re.compile("[\xad\u200b\u2060\ufeff]")
 _SPACES = re.compile(r"[^\S\n]+")
@@ -28,6 +30,7 @@ class Writer:
         self._note_numbers = {note.id: number for number, note in enumerate(self._notes, 1)}
         self._depth = 0
         self._in_cell = False
+        self._has_struck_text = False
 
     def blocks(self, blocks: Iterable[anydoc.Block], separator: str = "\n\n") -> str:
         self._depth += 1
@@ -35,6 +38,11 @@ class Writer:
         text = separator.join(filter(None, map(self._block, blocks)))
         self._depth -= 1
         return text
+
+    @property
+    def warnings(self) -> list[str]:
+        """About all that has been written so far."""
+        return [STRUCK_OUT] if self._has_struck_text else []
 
     def notes(self) -> str:
         """The footnotes and endnotes, as Markdown footnotes."""
@@ -72,19 +80,21 @@ class Writer:
             if self._in_cell:
                 return source
             return f"$${source}$$" if block.kind == "math" else fenced(source, block.lang or "")
-        lines = _SPACES.sub(" ", _UNSEEN.sub("", self._inlines(block.content or []))).split("\n")
+        text = with_tick_boxes(with_raised_text_apart(_UNSEEN.sub("", self._inlines(block.content or []))))
+        lines = _SPACES.sub(" ", text).split("\n")
         text = "\n".join(filter(None, map(str.strip, lines)))
         if self._in_cell or not text:
             return text
         return f"{'#' * min(block.level, 6)} {' '.join(text.split())}" if block.level else escaped(text)
 
     def _inlines(self, inlines: Iterable[anydoc.Inline]) -> str:
-        # Struck text keeps its mark, since it means the opposite of what it says.
-        runs = groupby(inlines, key=lambda inline: bool(inline.style and inline.style.strike))
         pieces = []
-        for is_struck, run in runs:
-            text = "".join(map(self._inline, run))
-            pieces.append(f"~~{text}~~" if is_struck and text.strip() else text)
+        for inline in inlines:
+            text = self._inline(inline)
+            if inline.style and inline.style.strike and text.strip():
+                self._has_struck_text = True
+            else:
+                pieces.append(text)
         return "".join(pieces)
 
     def _inline(self, inline: anydoc.Inline) -> str:
@@ -100,7 +110,7 @@ class Writer:
             case "math":
                 return f"${inline.text}$"
             case "checkbox":
-                return "[x] " if inline.checked else "[ ] "
+                return f"{tick_box(bool(inline.checked))} "
         return inline.text or ""
 
     def _list(self, items: anydoc.List) -> str:
@@ -117,10 +127,25 @@ class Writer:
         grid = table.grid
         if table.kind == "layout" or all(len(slots) == 1 for slots in grid):  # a frame around ordinary text
             return self.blocks(block for slots in grid for slot in slots if slot.cell for block in slot.cell.blocks)
-        rows = [row for row in self.rows(table) if any(row)]
-        if self._in_cell:
+        texts = self.rows(table)
+        rows = [row for row in texts if any(row)]
+        if self._in_cell or not rows:
             return "; ".join(", ".join(filter(None, row)) for row in rows)
-        return pipe_table(rows) if rows else ""
+        top = [_slots(grid, texts, number) for number in islice((n for n, row in enumerate(texts) if any(row)), 6)]
+        has_title = len(rows) > 2 and len(top[0]) > 1 and len({slot.cell for slot in top[0]}) == 1
+        title = [escaped(top[0][0].text)] if has_title else []
+        top, rows = top[has_title:], rows[has_title:]
+        if (depth := header_depth(top)) > 1:
+            rows[:depth] = [joined_header(top[:depth])]
+        return "\n\n".join([*title, pipe_table(rows)])
+
+
+def _slots(grid: list[list[anydoc.CellSlot]], texts: list[list[str]], number: int) -> list[Slot]:
+    origins = (
+        (number, column) if slot.cell else (slot.origin_row or 0, slot.origin_col or 0)
+        for column, slot in enumerate(grid[number])
+    )
+    return [Slot((row, column), texts[row][column]) for row, column in origins]
 
 
 def _label(style: str, number: int) -> str:

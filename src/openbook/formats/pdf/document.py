@@ -154,7 +154,8 @@ def _laid_out(
     source: pypdfium2.PdfPage, glyphs: Glyphs, words: list[Word], turns: int, annotations: Annotations
 ) -> tuple[Page, bool]:
     """The page as its main direction's words make it, and whether any of them were struck out."""
-    _, _, top, bottom = upright(*source.get_bbox(), turns)
+    left, bottom, right, top = source.get_bbox()
+    _, _, top, bottom = upright(left, bottom, right, top, turns)
     rules = rules_of([*strokes_of(source), *annotations.strikes], turns)
     words = without_level_watermark(words, glyphs.is_pale)
     standing = without_struck(words, rules.across, lambda word: glyphs.letters(word, turns))

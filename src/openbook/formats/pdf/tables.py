@@ -123,10 +123,11 @@ def _spanning_header(lines: list[Line], rules: Rules) -> tuple[int, list[tuple[s
     """How many lines lie above the header's last row, if labels there span columns. And each label, with its span."""
     for depth in range(1, min(_DEEPEST_HEADER, len(lines) - 1)):
         lower = lines[depth]
-        if len(lower.runs) <= max(len(line.runs) for line in lines[:depth]) or not are_labels(lower):
+        widest_above = max(len(line.runs) for line in lines[:depth])
+        if len(lower.runs) < 2 or len(lower.runs) < widest_above - 1 or not are_labels(lower):
             continue
         columns = _with_headers_merged(_columns(lines[depth:]), lines[depth:])
-        if 3 * len(lower.runs) < 2 * len(columns) - 1 or len(lower.runs) < len(columns) - 2:
+        if widest_above >= len(columns) or 2 * len(lower.runs) < len(columns):
             continue
         edges = [(column.left, column.right) for column in columns]
         spans = [span for line in lines[:depth] for span in spans_of(line, lower, edges, rules)]

@@ -6,6 +6,7 @@ from queue import LifoQueue
 
 from openbook import formats
 from openbook.connectors import Blob
+from openbook.core.protocols import Archive
 from openbook.errors import ReadError
 from openbook.formats.options import ReadOptions
 from openbook.formats.workers.custom import CustomParser, CustomParsers
@@ -28,6 +29,14 @@ class ParserPool:
 
     def load(self, path: str) -> Blob:
         return formats.load(path, self._options, is_any_type=self._custom.extension_of(path) is not None)
+
+    def is_archive(self, name: str) -> bool:
+        return name[-4:].lower() == ".zip" and self._custom.extension_of(name) is None
+
+    def open_archive(self, blob: Blob) -> Archive:
+        from openbook.formats.archives.zip import ZipArchive  # as with the parsers, on first use
+
+        return ZipArchive(blob.data, self._options)
 
     def read_here(self, path: str) -> Document:
         """Read one file in this process, with no time limit."""

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from openbook.formats import heartbeat
+from openbook.formats.markup import STRUCK_OUT
 from openbook.formats.office.refusals import CellBudget
+from openbook.formats.office.sheets.rich_text import Run, standing_text
 
 Row = dict[int, str]
 _ROWS_A_BEAT = 10_000
@@ -36,6 +38,13 @@ class Sheet:
                 self.rows.setdefault(copy, {}).update(row)
             if len(self.rows) % _ROWS_A_BEAT == 0:
                 heartbeat.beat()
+
+    def text_of(self, runs: Iterable[Run], *, is_cell_struck: bool = False) -> str:
+        """A cell's text, without what is struck out. The sheet warns of that once."""
+        text, has_struck = standing_text(runs, is_cell_struck=is_cell_struck)
+        if has_struck and STRUCK_OUT not in self.warnings:
+            self.warnings.append(STRUCK_OUT)
+        return text
 
     def add_comment(self, row: int, column: int, text: str) -> None:
         """Add a note on a cell. It names the cell by its value too, since the tables show no addresses."""

@@ -13,31 +13,41 @@ from xml.etree.ElementTree import Element
 from openbook.formats.office.package import Package, local, relationship_id, run_text
 from openbook.formats.office.refusals import CellBudget
 from openbook.formats.office.sheets.numbers import BUILT_IN, format_number
+from openbook.formats.office.sheets.rich_text import Run
 from openbook.formats.office.sheets.sheet import Merge, Sheet
+from openbook.formats.raised import LOWER, RAISE
 
+_String = str | list[Run]
+"""Plain text, or runs with fonts of their own."""
+
+_POSITIONS = {"superscript": RAISE, "subscript": LOWER}
 _ADDRESS = re.compile(r"([A-Z]{1,3})\$?(\d+)")
 _ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
 
 
 @dataclass(frozen=True)
 class _Workbook:
-    strings: list[str]
+    strings: list[_String]
     formats: dict[str, str]
     """The number format of each style."""
+    struck: set[str]
+    """The styles whose font is struck out."""
     from_1904: bool
 
 
 def sheets(package: Package, budget: CellBudget) -> Iterator[Sheet]:
     main = package.main_part
     links = package.links(main)
-    strings: list[str] = []
+    strings: list[_String] = []
     for part in package.linked(main, "sharedStrings"):
         strings += map(_string, package.find(part, "si"))
     formats: dict[str, str] = {}
+    struck: set[str] = set()
     for part in package.linked(main, "styles"):
         formats |= _formats(package, part)
+        struck |= _struck_styles(package, part)
     from_1904 = any(settings.get("date1904") in ("1", "true") for settings in package.find(main, "workbookPr"))
-    workbook = _Workbook(strings, formats, from_1904)
+    workbook = _Workbook(strings, formats, struck, from_1904)
     for name, entry in package.elements(main, "sheet"):
         sheet = Sheet(entry.get("name", name), budget, hidden=entry.get("state", "visible") != "visible")
         link = links.get(relationship_id(entry))
@@ -59,6 +69,17 @@ def _formats(package: Package, part: str) -> dict[str, str]:
     return {str(index): codes.get(int(style.get("numFmtId", 0)), "") for index, style in enumerate(styles)}
 
 
+def _struck_styles(package: Package, part: str) -> set[str]:
+    fonts = [_is_struck(font) for group in package.find(part, "fonts") for font in group]
+    struck = {str(index) for index, is_struck in enumerate(fonts) if is_struck}
+    styles = (style for group in package.find(part, "cellXfs") for style in group) if struck else ()
+    return {str(index) for index, style in enumerate(styles) if style.get("fontId") in struck}
+
+
+def _is_struck(font: Element) -> bool:
+    return any(local(node.tag) == "strike" and node.get("val") not in ("0", "false") for node in font)
+
+
 def _read_cells(package: Package, part: str, workbook: _Workbook, sheet: Sheet) -> None:
     package.check_cells(part, b"</v>", b"</is>")
     number, uncalculated = -1, 0
@@ -71,14 +92,17 @@ def _read_cells(package: Package, part: str, workbook: _Workbook, sheet: Sheet) 
             continue
         number = int(element.get("r", number + 2)) - 1
         namespace = element.tag.removesuffix("row")
-        cells, column = [], -1
+        cells: list[tuple[int, str]] = []
+        column = -1
         for cell in element:
             address = cell.get("r")
             column = _column(address.rstrip("0123456789")) if address else column + 1
             if cell.get("t") == "inlineStr":
-                cells.append((column, "".join(map(_string, cell.findall(f"{namespace}is")))))
+                cells += (
+                    (column, _shown(_string(item), cell, workbook, sheet)) for item in cell.findall(f"{namespace}is")
+                )
             elif value := cell.findtext(f"{namespace}v"):
-                cells.append((column, _value(cell, value, workbook)))
+                cells.append((column, _shown(_value(cell, value, workbook), cell, workbook, sheet)))
             elif (formula := cell.findtext(f"{namespace}f")) is not None and cell.get("t") != "str":
                 cells.append((column, formula and f"={formula}"))
                 uncalculated += 1
@@ -90,7 +114,14 @@ def _read_cells(package: Package, part: str, workbook: _Workbook, sheet: Sheet) 
         )
 
 
-def _value(cell: Element, value: str, workbook: _Workbook) -> str:
+def _shown(value: _String, cell: Element, workbook: _Workbook, sheet: Sheet) -> str:
+    is_struck = bool(workbook.struck) and cell.get("s", "0") in workbook.struck
+    if isinstance(value, str) and not is_struck:
+        return value
+    return sheet.text_of([Run(value)] if isinstance(value, str) else value, is_cell_struck=is_struck)
+
+
+def _value(cell: Element, value: str, workbook: _Workbook) -> _String:
     match cell.get("t", "n"):
         case "s":
             return workbook.strings[int(value)]
@@ -117,10 +148,20 @@ def _read_notes(package: Package, part: str, sheet: Sheet) -> None:
             sheet.notes += dict.fromkeys(filter(None, map(run_text, package.find(link.part, "txBody"))))
 
 
-def _string(item: Element) -> str:
+def _string(item: Element) -> _String:
     """The text of a string item, without rPh, the pronunciation that Japanese Excel keeps beside it."""
-    runs = (node for child in item if local(child.tag) != "rPh" for node in child.iter())
-    return _unescaped("".join(node.text or "" for node in runs if local(node.tag) == "t"))
+    if len(item) == 1 and local(item[0].tag) == "t":
+        return _unescaped(item[0].text or "")
+    return [_run(child) for child in item if local(child.tag) in ("r", "t")]
+
+
+def _run(run: Element) -> Run:
+    text = _unescaped("".join(node.text or "" for node in run.iter() if local(node.tag) == "t"))
+    font = next((child for child in run if local(child.tag) == "rPr"), None)
+    if font is None:
+        return Run(text)
+    position = next((node.get("val", "") for node in font if local(node.tag) == "vertAlign"), "")
+    return Run(text, _is_struck(font), _POSITIONS.get(position, ""))
 
 
 def _unescaped(text: str) -> str:

@@ -1,36 +1,28 @@
-"""Reads a mail message: its headers, its body, and each attachment as a file of its type would be read."""
+"""Writes a mail message: its headers, its body, and each attachment as a file of its type would be read."""
 
-import codecs
 import mimetypes
-import re
 from collections.abc import Iterator
 from contextlib import suppress
-from email import message_from_bytes, policy
 from email.message import EmailMessage
 from email.utils import parsedate_to_datetime
 from typing import cast
 
+from openbook.connectors import Blob
 from openbook.core.decoding import decode
 from openbook.errors import ReadError
 from openbook.formats import heartbeat, limits
 from openbook.formats.content import Content
-from openbook.formats.dispatch import parse_as
-from openbook.formats.file_types import HEAD_BYTES, detect_file_type
-from openbook.formats.html import fragment_to_markdown
-from openbook.formats.markup import escaped, prose_and_code
+from openbook.formats.dispatch import parse_inner
+from openbook.formats.html import parse_fragment
+from openbook.formats.markup import demoted, escaped
 from openbook.formats.options import ReadOptions
 from openbook.types import Metadata
 
 _HEADERS = ("From", "To", "Cc", "Bcc", "Reply-To", "Date")
 _BODY_TYPES = ("text/plain", "text/html")
-_HEADING = re.compile(r"^#{1,6}(?= )", re.MULTILINE)
 
 
-def parse(data: bytes, options: ReadOptions) -> Content:
-    # A message that an editor saved again has one encoding throughout. Any other has one for each part.
-    if b"\0" in data[:4] or data.startswith(codecs.BOM_UTF8):
-        data = decode(data).text.encode()
-    message = message_from_bytes(data.lstrip(), policy=policy.default)
+def content_of(message: EmailMessage, options: ReadOptions) -> Content:
     writer = _MailWriter(options)
     text = "\n\n".join(filter(None, writer.message(message, depth=1)))
     metadata: Metadata = {}
@@ -56,7 +48,7 @@ class _MailWriter:
             name = " ".join((part.get_filename() or "").split()) or f"part {number}{_extension(part)}"
             if text := self._attachment(part, name, depth + 1):
                 yield f"## Attachment: {name}"
-                yield _demoted(text)
+                yield demoted(text)
             heartbeat.beat()
 
     def _body(self, part: EmailMessage, attachments: list[EmailMessage], depth: int) -> str:
@@ -73,17 +65,21 @@ class _MailWriter:
         elif part.get_content_type() not in _BODY_TYPES or part.is_attachment() or part.get_filename():
             attachments.append(part)
             return ""
-        text, warnings = decode(_bytes(part))
-        self.warnings += warnings
+        text, warnings = decode(_bytes(part), part.get_content_charset())
         is_html = part.get_content_type() == "text/html"
-        return fragment_to_markdown(text, self._options) if is_html else escaped(text.strip())
+        body = parse_fragment(text, self._options) if is_html else Content(escaped(text.strip()))
+        self.warnings += warnings + body.warnings
+        return body.text
 
     def _attachment(self, part: EmailMessage, name: str, depth: int) -> str:
         if part.is_multipart():  # a forwarded message
             return "\n\n".join(block for inner in _parts(part) for block in self.message(inner, depth) if block)
         data = _bytes(part)
+        if part.get_content_maintype() == "text" and (charset := part.get_content_charset()):
+            with suppress(ReadError):  # it is binary after all
+                data = decode(data, charset).text.encode("utf-8-sig", "replace")  # the mark outranks a <meta> tag
         try:
-            content = parse_as(detect_file_type(name, data[:HEAD_BYTES]), data, self._options)
+            content = parse_inner(Blob(name, data), self._options)
         except ReadError as error:
             self.warnings.append(f"An attachment was not read: {name} {error.reason}")
             return ""
@@ -118,9 +114,3 @@ def _bytes(part: EmailMessage) -> bytes:
 
 def _extension(part: EmailMessage) -> str:
     return mimetypes.guess_extension(part.get_content_type()) or ""
-
-
-def _demoted(markdown: str) -> str:
-    """Puts an attachment's headings under the one that names it."""
-    parts = prose_and_code(markdown)
-    return "".join(_HEADING.sub(lambda marks: f"##{marks[0]}"[:6], prose) + code for prose, code in parts)
