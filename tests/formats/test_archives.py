@@ -50,8 +50,9 @@ def test_a_bad_member_costs_only_itself(read_as):
         (nested(12), {}, "inside 10 archives"),
         (nested(1)[:40], {}, "damaged"),
         (zipped({}), {}, "empty"),
+        (zipped({"a.txt": "a" * 21_000_000}), {}, "200 times its size"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_an_archive_past_a_limit_or_damaged_is_refused(read_as, data, limit, message):
     with pytest.raises(ReadError, match=message or next(iter(limit))):

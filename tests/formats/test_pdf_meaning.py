@@ -83,6 +83,21 @@ def test_boxes_buttons_and_lists_have_their_state(read_as):
     assert words == "Encrypted: [ ] Yes [x] No [ ] Standard [x] Express Risk: Severe Site: Perth"
 
 
+@pytest.mark.parametrize(
+    ("tick", "answer"),
+    [
+        (lambda canvas: canvas.lines([(220, 698, 230, 708), (220, 708, 230, 698)]), "[ ] Yes [x] No"),
+        (lines(["X"], 222, 700, size=9), "[ ] Yes [x] No"),
+        (lines([]), "Yes No"),
+    ],
+    ids=["crossed", "typed", "neither"],
+)
+def test_boxes_that_are_only_drawn(read_as, tick, answer):
+    labels = together(lines(["Encrypted:"]), lines(["Yes"], 166), lines(["No"], 236))
+    page = together(labels, lambda canvas: [canvas.rect(x, 698, 10, 10) for x in (150, 220)], tick)
+    assert read_as("a.pdf", drawn(page)).text == f"Encrypted: {answer}"
+
+
 def test_notes_are_marked_and_say_what_they_are_about(read_as):
     def notes(canvas):
         canvas.highlightAnnotation("Too short?", (70, 697, 170, 711))

@@ -15,6 +15,11 @@ TABS = "# Setup\n\n## Linux\n\nUse /etc/app.\n\n## Mac\n\nUse ~/Library.\n\n# Se
         ),
         (
             "a.md",
+            "<Tabs values={[\n  {label: 'Linux', value: 'l'},\n  {label: 'Mac', value: 'm'}\n]}>\n"
+            '<TabItem value="l">Use /etc/app.</TabItem>\n<TabItem value="m">Use ~/Library.</TabItem>\n</Tabs>',
+        ),
+        (
+            "a.md",
             '{{< tabs "os" >}}\n{{< tab "Linux" >}} Use /etc/app. {{< /tab >}}\n{{% tab name="Mac" %}}\n'
             "Use ~/Library.\n{{% /tab %}}\n{{< /tabs >}}",
         ),
@@ -64,7 +69,7 @@ def test_each_tab_is_a_section_and_what_follows_is_in_none(read_as, name, tabs):
         ("{{/* Old. */}}\n[//]: # (Older.)\nNew.", "New."),
         ("(intro)=\n% Old.\nSee {ref}`the rules <rules>` on 10{sup}`5`.", "See the rules on 10^5."),
         ('See [leave]({{< relref "/hr/leave.md" >}}).\n{: .lead }\n', "See [leave](/hr/leave.md).\n"),
-        ("See [leave]({{ site.baseurl }}/leave) or {{ site.help_email }}.", "See [leave](/leave) or [help email]."),
+        ("See [leave]({{ site.baseurl }}/leave) or {{ site.help_email }}.", "See [leave](/leave) or [help_email]."),
         ('Ask in {% slack_channel "travel" %} first.', "Ask in travel first."),
         ("---\nid: 7\n---\nRoom {{ page.id }}, or {{< param id >}}.", "Room 7, or 7."),
         ("It is {% if pro %}9{% else %}5{% endif %}.", "It is (If pro) 9(Otherwise) 5."),

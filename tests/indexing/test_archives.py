@@ -124,20 +124,19 @@ def test_an_archive_that_fails_keeps_its_members_and_gains_no_readers(kb, desk, 
     assert allowed(kb) == {"a.zip/wiki/pay.md": ["staff"]}
 
 
-def test_what_cannot_be_read_is_reported_each_time_and_fetched_once(kb):
+def test_what_is_left_out_is_reported_each_time_and_fetched_once_at_most(kb):
     desk = Desk()
-    desk.put("a.zip", zipped({"a.md": "Kept.", "in.zip": "rubbish", ".git/config": "x", "tool.exe": "x"}))
-    desk.put("b.zip", b"rubbish")
+    desk.put("a.zip", zipped({"a.md": "Kept.", ".git/config": "x", "tool.exe": "x"}))
     desk.put("left out.zip", zipped(PAGES))
     for _ in range(2):
-        report = kb.sync(desk, name="desk", exclude=["left*"])
-        assert {problem.path for problem in report.failed} == {"desk/a.zip/in.zip", "desk/b.zip"}
-        assert {problem.path for problem in report.skipped} == {
-            "desk/a.zip/.git",
-            "desk/a.zip/tool.exe",
-            "desk/left out.zip",
-        }
-    assert (kb.ids(), desk.fetched) == (["desk/a.zip/a.md"], ["a.zip", "b.zip"])
+        skipped = {problem.path for problem in kb.sync(desk, name="desk", exclude=["left*"]).skipped}
+        assert skipped == {"desk/a.zip/.git", "desk/a.zip/tool.exe", "desk/left out.zip"}
+    assert (kb.ids(), desk.fetched) == (["desk/a.zip/a.md"], ["a.zip"])
+
+
+def test_a_bad_member_costs_only_itself(kb, write):
+    report = kb.sync(write({"a.zip": zipped({"in.zip": "rubbish", "a.md": "Kept."})}))
+    assert (report.added, [problem.path for problem in report.failed]) == (["docs/a.zip/a.md"], ["docs/a.zip/in.zip"])
 
 
 def test_an_unchanged_archive_is_opened_again_for_a_member_that_is_missing(kb, write, monkeypatch):

@@ -27,6 +27,8 @@ _PACKAGE_PARTS = ("[Content_Types].xml", "mimetype")
 _SLACK_LISTS = ("users.json", "org_users.json", "channels.json", "groups.json")
 _SLACK_DAY = re.compile(r"\d{4}-\d\d-\d\d\.json")
 _AES = 99
+# Documents do not pack this well, and a small file must not cost hours.
+_MOST_EXPANSION, _HARMLESS_BYTES = 200, 20_000_000
 _LONGEST_PATH = 1000
 
 
@@ -44,6 +46,7 @@ class ZipArchive:
         self._copies: dict[str, int] = {}
         self._slack_names: dict[str, dict[str, str]] = {}
         self._unpacked = self._count = 0
+        self._most_unpacked = max(_MOST_EXPANSION * len(data), _HARMLESS_BYTES)
         limits.check(len(data) / limits.MEGABYTE, "max_file_mb", options)
         self._add_archive(self._opened(data), data, "", 1)
         if not self._members:
@@ -87,6 +90,10 @@ class ZipArchive:
         self._unpacked += sum(entry.file_size for entry in entries)  # zipfile unpacks no more than is stated
         limits.check_count(self._count, "members", self._options)
         limits.check(self._unpacked / limits.MEGABYTE, "max_unpacked_mb", self._options)
+        if self._unpacked > self._most_unpacked:
+            raise ReadError(
+                f"unpacks to over {_MOST_EXPANSION} times its size, which max_unpacked_mb cannot allow. Unpack it first."
+            )
         for entry in entries:
             inside = _safe_path(entry.filename)
             if not _LITTER.search(inside):

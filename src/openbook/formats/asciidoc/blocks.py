@@ -17,7 +17,7 @@ _ATTRIBUTES = re.compile(r"\[(?:\[[^\]]*\]|[^\[\]]*)\]")
 _TITLE = re.compile(r"\.[^\s.].*")
 _DELIMITER = re.compile(rf"{VERBATIM.pattern}|={{4,}}|\*{{4,}}|_{{4,}}|--|[|,:]={{3,}}")
 _ITEM = re.compile(
-    r"\s*+(?:(?P<marker>\*{1,5}|-|\.{1,5}|\d{1,4}\.|<\d+>) +|(?P<term>\S.{0,200}?)(?P<colons>:{2,4}|;;)(?: +|$))"
+    r"\s*+(?:(?P<marker>\*{1,5}|-|\.{1,5}|\d{1,4}\.|<\d+>) +|(?P<term>\S.{0,500}?)(?P<colons>:{2,4}|;;)(?: +|$))"
 )
 _NOTE = re.compile(r"(NOTE|TIP|IMPORTANT|WARNING|CAUTION)(?:: |$)")
 _UNSEEN = re.compile(r"'{3,}|<{3,}|toc::\[.*\]")

@@ -10,11 +10,8 @@ import pypdfium2.raw as pdfium
 
 from openbook.formats.markup import note, tick_box
 from openbook.formats.pdf.layout import Word, body_style
-from openbook.formats.pdf.rules import Stroke
+from openbook.formats.pdf.rules import Area
 from openbook.formats.pdf.words import upright
-
-_Area = tuple[float, float, float, float]
-"""Left, bottom, right and top, in PDF coordinates."""
 
 _UNSEEN = pdfium.FPDF_ANNOT_FLAG_HIDDEN | pdfium.FPDF_ANNOT_FLAG_NOVIEW
 _NO_TEXT = (pdfium.FPDF_ANNOT_LINK, pdfium.FPDF_ANNOT_POPUP, pdfium.FPDF_ANNOT_WATERMARK)
@@ -23,24 +20,24 @@ _CHOICES = (pdfium.FPDF_FORMFIELD_COMBOBOX, pdfium.FPDF_FORMFIELD_LISTBOX)
 _PASSWORD_FIELD = 1 << 13
 
 
-class _Field(NamedTuple):
+class Field(NamedTuple):
     text: str
-    area: _Area
+    area: Area
     is_box: bool
 
 
 class _Note(NamedTuple):
     text: str
     author: str
-    areas: list[_Area]
+    areas: list[Area]
     """Where the words that it is about lie."""
 
 
 @dataclass
 class Annotations:
-    fields: list[_Field] = field(default_factory=list)
+    fields: list[Field] = field(default_factory=list)
     notes: list[_Note] = field(default_factory=list)
-    strikes: list[Stroke] = field(default_factory=list)
+    strikes: list[Area] = field(default_factory=list)
     must_be_drawn: bool = False
     """Whether some have text that only their appearance holds, as a stamp or a formatted amount does."""
 
@@ -121,7 +118,7 @@ def _read_field(widget: Any, form: Any, found: Annotations) -> bool:
     else:
         return False
     if text:
-        found.fields.append(_Field(text, _area(widget), kind in _BOXES))
+        found.fields.append(Field(text, _area(widget), kind in _BOXES))
     return True
 
 
@@ -147,7 +144,7 @@ def _place(value: Word, words: list[Word], *, is_box: bool) -> int:
     return nearest
 
 
-def _words_in(areas: list[_Area], words: list[Word], turns: int) -> str:
+def _words_in(areas: list[Area], words: list[Word], turns: int) -> str:
     boxes = [upright(*area, turns) for area in areas]
     return " ".join(
         word.text
@@ -157,14 +154,14 @@ def _words_in(areas: list[_Area], words: list[Word], turns: int) -> str:
     ).strip("_ ")
 
 
-def _area(annotation: Any) -> _Area:
+def _area(annotation: Any) -> Area:
     rect = pdfium.FS_RECTF()
     pdfium.FPDFAnnot_GetRect(annotation, rect)
     (left, right), (bottom, top) = sorted((rect.left, rect.right)), sorted((rect.bottom, rect.top))
     return left, bottom, right, top
 
 
-def _marked_areas(annotation: Any) -> Iterator[_Area]:
+def _marked_areas(annotation: Any) -> Iterator[Area]:
     """The stretch of each line that is highlighted, underlined or struck out."""
     quad = pdfium.FS_QUADPOINTSF()
     for index in range(pdfium.FPDFAnnot_CountAttachmentPoints(annotation)):
@@ -173,7 +170,7 @@ def _marked_areas(annotation: Any) -> Iterator[_Area]:
             yield min(xs), min(ys), max(xs), max(ys)
 
 
-def _middle_line(area: _Area) -> Stroke:
+def _middle_line(area: Area) -> Area:
     left, bottom, right, top = area
     return left, (top + bottom) / 2, right, (top + bottom) / 2
 

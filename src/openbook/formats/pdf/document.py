@@ -18,9 +18,10 @@ from openbook.formats import heartbeat, limits
 from openbook.formats.markup import escaped
 from openbook.formats.options import ReadOptions
 from openbook.formats.pdf.annotations import Annotations, annotations_of
+from openbook.formats.pdf.boxes import drawn_boxes
 from openbook.formats.pdf.layout import Page, Word
 from openbook.formats.pdf.problems import PageProblem, PageProblems
-from openbook.formats.pdf.rules import rules_of, strokes_of
+from openbook.formats.pdf.rules import drawing_of, rules_of
 from openbook.formats.pdf.strikes import without_struck
 from openbook.formats.pdf.text_runs import text_runs
 from openbook.formats.pdf.watermarks import slanted_labels, without_level_watermark
@@ -156,10 +157,13 @@ def _laid_out(
     """The page as its main direction's words make it, and whether any of them were struck out."""
     left, bottom, right, top = source.get_bbox()
     _, _, top, bottom = upright(left, bottom, right, top, turns)
-    rules = rules_of([*strokes_of(source), *annotations.strikes], turns)
+    drawing = drawing_of(source)
+    rules = rules_of([*drawing.lines, *annotations.strikes], turns)
     words = without_level_watermark(words, glyphs.is_pale)
     standing = without_struck(words, rules.across, lambda word: glyphs.letters(word, turns))
     words = words if standing is None else standing
+    if not annotations.fields:  # or else the shapes are their frames
+        annotations.fields, words = drawn_boxes(drawing.shapes, words, turns)
     runs = text_runs(annotations.with_fields(words, turns), rules)
     return Page(runs, top, bottom, rules=rules, notes=annotations.written_notes(words, turns)), standing is not None
 

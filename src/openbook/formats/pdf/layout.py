@@ -72,6 +72,7 @@ class TextRun:
     order: int
     """Its index in the order in which the page is drawn."""
     words: Sequence[Word] = ()
+    """Kept only in what may be a table's row, since all the words of a long document would fill the memory."""
 
 
 class Line:

@@ -22,7 +22,7 @@ _PAGE_NUMBER = re.compile(
 _PAGE_NUMBER_IN_TEXT = re.compile(rf"^\d+\b|\b{_PAGE_WORD} ?\d+|\d+( ?(of|/) ?\d+)?$", re.IGNORECASE)
 _NUMBER = re.compile(
     rf"(?P<named>\b{_PAGE_WORD} ?)?(?<![\d.,/-])(?P<number>\d{{1,6}})(?![.,-]?\d)"
-    r"(?: ?(?:of|von|de|sur|/) ?\d+\b(?!/))?",
+    r"(?P<total> ?(?:of|von|de|sur|/) ?\d+\b(?!/))?",
     re.IGNORECASE,
 )
 _NUMBER_LABEL = re.compile(r"(?:[:#]|\b(?:no|nr|number|ref|id)\.?) ?$", re.IGNORECASE)
@@ -98,7 +98,7 @@ def _without_counters(line: Line, number: int, pages: list[Page], alike: dict[in
             value = int(found["number"])
             is_labelled = _NUMBER_LABEL.search(text[: found.start()]) is not None
             may_count = stands_alone or value <= len(pages) or (is_small_print and not is_labelled)
-            if found["named"] or (value in in_step and may_count):
+            if found["named"] or (found["total"] and value == number + 1) or (value in in_step and may_count):
                 text = text[: found.start()] + text[found.end() :]
         if text := " ".join(text.split()).strip(_SEPARATORS):
             runs.append(replace(run, text=text, words=()))

@@ -24,8 +24,10 @@ def text_runs(words: list[Word], rules: Rules | None = None) -> list[TextRun]:
     for line in _drawn_lines(words):
         if line[0].text == "o" and line[0].style.monospace and not line[-1].style.monospace:
             line[0].text = "•"  # Word's second-level bullet
-        for group in _split_at_gaps(line, rules):
+        groups = list(_split_at_gaps(line, rules if rules and rules.down else None))
+        for group in groups:
             if run := text_run(group, len(runs)):
+                run.words = group if groups[1:] else ()
                 runs.append(run)
     return runs
 
@@ -35,7 +37,7 @@ def text_run(words: list[Word], order: int) -> TextRun | None:
     if not (text := _text(words)):
         return None
     middle = max(words, key=lambda word: len(word.text)) if len(words) < 4 else words[len(words) // 2]
-    return TextRun(text, words[0].left, words[-1].right, middle.top, middle.bottom, main_style(words), order, words)
+    return TextRun(text, words[0].left, words[-1].right, middle.top, middle.bottom, main_style(words), order)
 
 
 def _drawn_lines(words: list[Word]) -> Iterator[list[Word]]:
@@ -44,6 +46,8 @@ def _drawn_lines(words: list[Word]) -> Iterator[list[Word]]:
     for index in range(1, len(words) + 1):
         if index < len(words):
             before, word = words[index - 1], words[index]
+            if word.top == before.top and word.left >= before.right:
+                continue
             is_in_line = is_level(before, word) or is_level(words[start], word)
             if is_in_line and (word.left >= before.right or not _overprints(words[start], before, word)):
                 continue
@@ -65,16 +69,20 @@ def _split_at_gaps(line: list[Word], rules: Rules | None) -> Iterator[list[Word]
         return
     gaps = [after.left - before.right for before, after in pairwise(line)]
     widest = _widest_space(line, gaps)
-    dividers = rules if rules and rules.down else None
     start = 0
     for index, gap in enumerate(gaps, 1):
-        word = line[index]
-        is_wide = gap > widest and not (index == 1 and _is_marker(line[0], gap))
-        is_spaced = dividers is not None and gap > 0.35 * word.style.size
-        if is_wide or (dividers and is_spaced and dividers.divide(word.left - gap, word.left, word.bottom - 2)):
+        if gap > widest:
+            is_edge = not (index == 1 and _is_marker(line[0], gap))
+        else:
+            is_edge = rules is not None and _is_ruled_off(line[index], gap, rules)
+        if is_edge:
             yield line[start:index]
             start = index
     yield line[start:]
+
+
+def _is_ruled_off(word: Word, gap: float, rules: Rules) -> bool:
+    return gap > 0.35 * word.style.size and rules.divide(word.left - gap, word.left, (word.top + word.bottom) / 2)
 
 
 def _widest_space(line: list[Word], gaps: list[float]) -> float:
@@ -100,7 +108,10 @@ def _text(words: list[Word]) -> str:
         base, pieces = words[1], [RAISE, base.text, LEVEL]
     for before, word in pairwise(words):
         gap = word.left - before.right
-        if word.style.size < base.style.size and gap < 0.3 * base.style.size and _is_lowered(word, base):
+        if word.bottom == base.bottom and word.spaced:  # as nearly all are
+            pieces += (" ", word.text)
+            base = word
+        elif word.style.size < base.style.size and gap < 0.3 * base.style.size and _is_lowered(word, base):
             pieces += [LOWER, word.text, LEVEL]
         elif word.bottom < base.bottom and gap < 0.6 * base.style.size and _is_raised(word, base):
             space = " " * (gap > 0.2 * before.style.size)
@@ -110,7 +121,7 @@ def _text(words: list[Word]) -> str:
             base = word
     text = with_raised_text_apart("".join(pieces))
     if has_right_to_left(text):
-        text = logical_text(words)
+        text = logical_text([word for word in words if word.text])
     if not (text.isascii() and text.isprintable()):
         text = _normalized(text)
     return " ".join(_LEADER.sub(" … ", text).split())

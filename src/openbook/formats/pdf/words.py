@@ -91,7 +91,7 @@ class Glyphs:
             if "\u00ad" in word:
                 yield from ((turns, letter) for letter in self._without_unseen_hyphens(start, end, spaced))
                 continue
-            is_plain = word.isalpha() and (word.islower() or word.istitle()) and abs(first[3] - last[3]) < 1
+            is_plain = word.isalpha() and (word.islower() or word.istitle()) and -1 < first[3] - last[3] < 1
             if not is_plain and turns != _DOWNWARDS and self._object(start) != self._object(end - 1):
                 yield from self._pieces(start, end, spaced)
                 continue

@@ -15,14 +15,17 @@ class Arguments(NamedTuple):
     named: dict[str, str]
     quoted: list[str]
     """Those of the positional ones that are text, and no variable's name."""
+    texts: dict[str, str]
+    """The same, of the named ones."""
 
     @classmethod
     def of(cls, source: str) -> "Arguments":
-        found = cls([], {}, [])
+        found = cls([], {}, [], {})
         for argument in _ARGUMENT.finditer(source):
             value = next(filter(None, argument.group("double", "single", "ticks", "bare")), "")
             if argument["key"]:
                 found.named[argument["key"].lower()] = value
+                found.texts.update({argument["key"].lower(): value} if argument["bare"] is None else {})
             else:
                 found.positional.append(value)
                 found.quoted.extend([value] if argument["bare"] is None else [])
@@ -43,4 +46,4 @@ class Arguments(NamedTuple):
     def shown(self) -> str:
         """The words that an element with no content shows, such as a figure's caption."""
         keys = ("title", "heading", "label", "caption", "text", "content", "description")
-        return ": ".join(dict.fromkeys(filter(None, map(self.named.get, keys)))) or self.first("alt")
+        return ": ".join(dict.fromkeys(filter(None, map(self.texts.get, keys)))) or self.first("alt")

@@ -68,6 +68,7 @@ class Scanner:
         self._has_components = re.search(r"<[A-Z][a-z]", text) is not None
         self._included: dict[str, None] = {}
         self._has_struck_text = False
+        self._tab_labels: dict[str, str] = {}
         self._depth = 0
 
     def warnings(self) -> list[str]:
@@ -212,10 +213,15 @@ class Scanner:
             return bool(arguments.shown) or self._dropped(page)
         if name not in self._closed:  # a placeholder, such as <Your name>
             return False
-        if name == "CodeBlock":
+        if name == "Tabs":  # Docusaurus once listed the labels here
+            entries = map(Arguments.of, re.findall(r"\{([^{}]*)\}", mark["attributes"]))
+            self._tab_labels = {entry.variant: entry.label for entry in entries if entry.variant}
+            page.open(Opening(name, "group"))
+        elif name == "CodeBlock":
             page.open(Opening(name, "code", arguments.first("language")))
         else:
-            page.open(opening(name, name, arguments.label or arguments.first("path"), arguments.variant))
+            label = arguments.label or arguments.first("path") or self._tab_labels.get(arguments.first("value"), "")
+            page.open(opening(name, name, label, arguments.variant))
         return True
 
     def _attribute_list(self, mark: re.Match[str], page: Page) -> bool:

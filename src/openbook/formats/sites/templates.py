@@ -87,4 +87,4 @@ def _value(name: str, variables: Mapping[str, object]) -> str:
 
 def _placeholder(name: str) -> str:
     """Stands for a value that is set in another file."""
-    return f"[{name.rpartition('.')[2].replace('_', ' ')}]"
+    return f"[{name.rpartition('.')[2]}]"
