@@ -1,8 +1,10 @@
 import mailbox
 from email.message import EmailMessage
 
+import compressed_rtf
 import msgforge
 import pytest
+from msgforge._builder import _OleWriter, _Props  # its own messages hold no other, and always have plain text
 
 from openbook.errors import ReadError
 from openbook.formats.options import ReadOptions
@@ -117,6 +119,25 @@ def test_an_outlook_message_with_attachments(read_as, name, body):
     assert "The café shuts.\n\n## Attachment: rates.csv\n\n| Site | Rate |" in document.text
     assert document.text.endswith("First note.")
     assert ["broken.pdf is damaged" in warning for warning in document.warnings] == [True]
+
+
+def test_an_outlook_message_in_rich_text_with_another_dragged_into_it(read_as):
+    file = _OleWriter()
+
+    def store(storage, header_bytes, texts, rtf=b""):
+        properties = _Props()
+        for key, text in texts.items():
+            properties.add_unicode(file, storage, key, text)
+        if rtf:
+            properties.add_binary(file, storage, 0x1009, compressed_rtf.compress(rtf))
+        file.add_stream(storage, "__properties_version1.0", bytes(header_bytes - 8) + properties.build_sub_stream())
+
+    attachment = file.add_storage(file.root, "__attach_version1.0_#00000000")
+    store(file.root, 32, {0x37: "Outer"}, rb"{\rtf1\ansi See {\b this}.\par}")
+    store(attachment, 8, {0x3001: "Earlier"})
+    store(file.add_storage(attachment, "__substg1.0_3701000D"), 24, {0x37: "Inner", 0x1000: "First note."})
+    text = read_as("a.msg", file.build()).text
+    assert text.strip() == "# Outer\n\nSee this.\n\n## Attachment: Earlier\n\n### Inner\n\nFirst note."
 
 
 def test_an_outlook_message_that_is_cut_short(read_as):

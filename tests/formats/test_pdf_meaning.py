@@ -17,12 +17,13 @@ def table_rows(text):
     return [line[2:-2].split(" | ") for line in text.split("\n") if line.startswith("|") and "---" not in line]
 
 
-def test_each_header_and_footer_stays_once_on_its_page(read_as):
+@pytest.mark.parametrize("footer_size", [8, 12])
+def test_each_header_and_footer_stays_once_on_its_page(read_as, footer_size):
     pages = [
         together(
             lines(["Northside Laboratory", f"Patient: {patient}"], y=790),
             lines([f"Result {'abcd'[number]} is within the usual range."], y=600),
-            lines([f"Form LR-7 | Page {number + 1} of 4"], y=30, size=8),
+            lines([f"Form LR-7 | Page {number + 1} of 4"], y=30, size=footer_size),
         )
         for number, patient in enumerate(["Ann Lee", "Ann Lee", "Bo Ek", "Bo Ek"])
     ]
@@ -180,6 +181,15 @@ def test_one_label_over_some_columns_is_joined_too(read_as):
     rows = [["", "Salary", ""], ["Band", "Minimum", "Maximum"], ["B1", "10", "20"], ["B2", "30", "40"]]
     table = Table(rows, 80, style=[("SPAN", (1, 0), (2, 0)), ("ALIGN", (1, 0), (-1, -1), "CENTER")])
     assert table_rows(read_as("a.pdf", typeset(table)).text)[0] == ["Band", "Salary Minimum", "Salary Maximum"]
+
+
+@pytest.mark.parametrize(
+    ("second", "header"),
+    [(["", "(kg)", "(£)"], ["Part", "Weight (kg)", "Price (£)"]), (["Pin", "n/a", "n/a"], ["Part", "Weight", "Price"])],
+)
+def test_a_row_of_units_is_part_of_the_header(read_as, second, header):
+    table = Table([["Part", "Weight", "Price"], second, ["Nut", "4", "8"], ["Bolt", "5", "10"]], 80)
+    assert table_rows(read_as("a.pdf", typeset(table)).text)[0] == header
 
 
 @pytest.mark.parametrize("width", [60, 80, 89, 92, 98])

@@ -92,7 +92,7 @@ class ZipArchive:
         limits.check(self._unpacked / limits.MEGABYTE, "max_unpacked_mb", self._options)
         if self._unpacked > self._most_unpacked:
             raise ReadError(
-                f"unpacks to over {_MOST_EXPANSION} times its size, which max_unpacked_mb cannot allow. Unpack it first."
+                f"unpacks to over {_MOST_EXPANSION} times its size, whatever max_unpacked_mb is. Unpack it first."
             )
         for entry in entries:
             inside = _safe_path(entry.filename)

@@ -142,6 +142,8 @@ def _signature(line: Line, page: Page, body: Style) -> tuple[object, ...]:
         texts = re.sub(r"\d+", "", " ".join(texts)).split()
     elif style.size <= body.size or len(texts) > 1:  # in larger type, "Chapter 2" is a heading
         texts = [_without_page_number(text, may_be_heading=style.bold and len(texts) == 1) for text in texts]
+    else:
+        texts = [re.sub(rf"\b{_PAGE_WORD} ?\d+", "", text, flags=re.IGNORECASE) for text in texts]
     return round(_from_edge(line, page) * 25), style.size, *sorted(" ".join(texts).split())
 
 

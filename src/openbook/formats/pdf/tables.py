@@ -114,9 +114,18 @@ def _table(lines: list[Line], rules: Rules) -> Table | None:
         columns.reverse()
     rows = _rows(below, [_cells(line, columns) for line in below])
     texts = [[[run.text for run in row.get(index, [])] for index in range(len(columns))] for row in rows]
+    if len(texts) > 2 and _is_rest_of_header(texts[1], texts[2]):
+        texts[:2] = [[upper + lower for upper, lower in zip(*texts[:2], strict=True)]]
     for cell, column in zip(texts[0], columns, strict=True):
         cell[:0] = [text for text, span in labels if span.overlap(column) > 0]
     return Table(texts, columns, lines)
+
+
+def _is_rest_of_header(row: list[list[str]], below: list[list[str]]) -> bool:
+    """Whether a row only completes the header, as a row of units does: it has words alone, over figures."""
+    labels = [(" ".join(cell), " ".join(under)) for cell, under in zip(row[1:], below[1:], strict=True) if cell]
+    is_over_figures = bool(labels) and all(is_numeric(under) and not is_numeric(label) for label, under in labels)
+    return is_over_figures and not row[0]
 
 
 def _spanning_header(lines: list[Line], rules: Rules) -> tuple[int, list[tuple[str, Column]]]:

@@ -97,7 +97,7 @@ class _Writer:
             return False
         if text.endswith(".") and (len(text) > 50 or style.size < 1.3 * self._body.size):
             return False
-        if style.size >= 1.15 * self._body.size:
+        if style.size >= (1.4 if paragraph.is_aside else 1.15) * self._body.size:
             return True
         stands_out = style.bold and not (self._body.bold or paragraph.is_aside) and style.size >= 0.95 * self._body.size
         return stands_out and len(text) <= 100 and not text[0].islower() and not _FIELD.match(text)
