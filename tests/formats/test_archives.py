@@ -49,10 +49,11 @@ def test_a_bad_member_costs_only_itself(read_as):
         (nested(3), {"max_nesting": 2}, None),
         (nested(12), {}, "inside 10 archives"),
         (nested(1)[:40], {}, "damaged"),
+        (zipped({"a.zip": b"Rar!\x1a\x07\0"}), {}, "archive of a kind"),
         (zipped({}), {}, "empty"),
         (zipped({"a.txt": "a" * 21_000_000}), {}, "200 times its size"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_an_archive_past_a_limit_or_damaged_is_refused(read_as, data, limit, message):
     with pytest.raises(ReadError, match=message or next(iter(limit))):

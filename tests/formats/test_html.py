@@ -91,6 +91,9 @@ def test_xhtml_with_a_self_closed_script(markdown):
         ("<p>10⁵ of CO<sub>2</sub>, or 101<sub>2</sub>, or 2<sup>n+1</sup>", "10^5 of CO2, or 101_2, or 2^(n+1)"),
         ("<p>Cut it to 1<sup>1</sup>⁄<sub>4</sub> inch.", "Cut it to 1 1⁄4 inch."),
         ("<p><input type=radio> Yes <input type=radio checked> No", "[ ] Yes [x] No"),
+        ("<p><input type=checkbox name=portable checked> Portable", "[x] Portable"),
+        ("<p><input type=checkbox class=nav-toggle> Contents", "Contents"),
+        ("<style>.up{vertical-align:super}</style><p>10<sup class=up>5</sup>", "10^5"),
         ("<p>Risk: <select><option>Low<option selected>High</select>", "Risk: High"),
     ],
 )

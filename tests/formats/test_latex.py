@@ -79,6 +79,7 @@ def test_a_command_from_another_file_is_named(read_as):
             "See https://example.com/a%20b, a_% and [lee].",
         ),
         (r"An \unknown{important} word, and {an open brace", "An important word, and an open brace"),
+        (r"\newcommand{\st}{so that}\renewcommand{\emph}[1]{}Go \st{} we \emph{win}.", "Go so that we win."),
         ("a" * 5000, "a" * 5000),
     ],
     ids=lambda value: value[:20],

@@ -23,6 +23,7 @@ from openbook.types import Document
 
 _REVISION = re.compile(r"(?:^| )member:(\d+):(\d+):(\w*):(.*)", re.DOTALL)
 _MOST_OPEN = 2
+_KEPT = "lies in an archive that could not be read, so its last version is kept."
 
 
 class _Place(NamedTuple):
@@ -67,9 +68,7 @@ class Archives:
         path, inside = place.split(item.path) if place else (item.path, "")
         if error := self._errors.get(path):
             # The archive comes after its members, and stops the sync only once all have their new permissions.
-            raise (
-                ReadError("lies in an archive that could not be read, so its last version is kept.") if place else error
-            )
+            raise ReadError(_KEPT) if place else error
         if place is None:
             return self._connector.fetch(item)
         archive = self._opened(replace(item, path=path, revision=place.revision))

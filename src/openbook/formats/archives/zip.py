@@ -14,8 +14,9 @@ from openbook.connectors import Blob
 from openbook.core.listing import MemberBlob
 from openbook.core.paths import joined, name_of, parent_of
 from openbook.errors import EmptyFileError, ReadError, UnsupportedFileError
-from openbook.formats import limits, slack
+from openbook.formats import limits, slack, unread
 from openbook.formats.dispatch import DEEPEST_FILE
+from openbook.formats.file_types import HEAD_BYTES
 from openbook.formats.options import ReadOptions
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError, OverflowError, OSError)
@@ -70,6 +71,8 @@ class ZipArchive:
         return MemberBlob(name_of(path), data, _modified(member.entry), channel=channel, names=names)
 
     def _opened(self, data: bytes) -> zipfile.ZipFile:
+        if not data.startswith(b"PK") and (reason := unread.by_content(data[:HEAD_BYTES])):
+            raise UnsupportedFileError(reason)
         # The list of members is held whole, so one that is far too long is refused before that.
         limits.check_count(data.count(_ENTRY_START) // _ENTRIES_A_MEMBER, "members", self._options)
         try:

@@ -19,6 +19,7 @@ _SUPER = re.compile(r"vertical-align\s*:\s*super", re.IGNORECASE)
 # A group of tabs, their labels and their panels: in MkDocs, in Sphinx's two extensions, and by ARIA's roles.
 _TAB_LABELS = "[role=tab], .tabbed-labels > label, .tabbed-set > label, .sd-tab-label, .tab-label"
 _TAB_PANELS = "[role=tabpanel], .tabbed-block, .sd-tab-content, .tab-label + .tab-content"
+_MENU_SWITCH = re.compile(r"(?<![a-z])(?:toggle|tab|tabs|tabbed|menu|nav|dropdown)(?![a-z])")
 _FIELDS = "input[type=checkbox], input[type=radio]"
 
 
@@ -33,7 +34,7 @@ def remove_struck(page: LexborHTMLParser) -> bool:
 
 def mark_raised(page: LexborHTMLParser) -> None:
     selector = ", ".join(["sup, sub, span[style*=super i]", *_classes_with(_SUPER, page)])
-    for node in page.css(selector):
+    for node in _each_once(page.css(selector)):
         if node.parent is not None and node.css_first("p, div, table") is None:
             node.insert_before(LOWER if node.tag == "sub" else RAISE)
             node.insert_after(LEVEL)
@@ -42,7 +43,7 @@ def mark_raised(page: LexborHTMLParser) -> None:
 def mark_fields(page: LexborHTMLParser) -> None:
     """Puts the state of a box, and the choice in a list, in their place. Many pages use both to work a menu."""
     for box in page.css(f":is(form, li, td, p, label, fieldset) :is({_FIELDS})"):
-        if not re.search(r"toggle|tab|menu|nav|dropdown", f"{box.attrs.get('class')} {box.attrs.get('name')}"):
+        if not _MENU_SWITCH.search(f"{box.attrs.get('class')} {box.attrs.get('name')}"):
             box.insert_before(f" {tick_box('checked' in box.attributes)} ")
     for choice in page.css("select"):
         choice.insert_before(f" {', '.join(option.text(strip=True) for option in choice.css('option[selected]'))} ")
@@ -66,7 +67,7 @@ def _by_group(
 ) -> dict[int, list[LexborNode]]:
     """Labels under each of their nearest ancestors, or panels under the nearest ancestor that is one of `groups`."""
     found: dict[int, list[LexborNode]] = {}
-    for node in {node.mem_id: node for node in nodes}.values():
+    for node in _each_once(nodes):
         parent = node.parent
         for _ in range(3):
             if parent is None:
@@ -77,6 +78,11 @@ def _by_group(
                     break
             parent = parent.parent
     return found
+
+
+def _each_once(nodes: list[LexborNode]) -> list[LexborNode]:
+    """A search gives a node again for each selector that it matches."""
+    return list({node.mem_id: node for node in nodes}.values())
 
 
 def _paragraph(text: str) -> LexborNode:

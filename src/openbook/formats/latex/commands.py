@@ -65,7 +65,7 @@ _ARGUMENTS = {
 }
 _ENVIRONMENTS = TABLES | _each(tuple(LISTS), "[") | _each("thebibliography multicols spacing", "{")
 _ENVIRONMENTS |= {"minipage": "[[[{", "subfigure": "[{", "wrapfigure": "[{[{", "frame": "[", "adjustbox": "{"}
-_DEFINITION = re.compile(rf"\\(?:{'|'.join(DEFINITIONS)})\*?\s*\{{?\\(\w+)\}}?\s*(?:\[(\d)\]\s*(\[)?)?")
+_DEFINITION = re.compile(rf"\\({'|'.join(DEFINITIONS)})\*?\s*\{{?\\(\w+)\}}?\s*(?:\[(\d)\]\s*(\[)?)?")
 
 
 class Definition(NamedTuple):
@@ -78,18 +78,19 @@ def context_for(source: str) -> Any:
     """What pylatexenc needs to know of the commands in this document."""
     own = {
         name: "[" * bool(optional) + "{" * (int(count or 0) - bool(optional))
-        for name, count, optional in _DEFINITION.findall(source)
+        for command, name, count, optional in _DEFINITION.findall(source)
+        if is_own(command, name)
     }
     context = get_default_latex_context_db()
     context.add_context_category(
         "openbook",
-        macros=[MacroSpec(name, arguments) for name, arguments in (own | _ARGUMENTS).items()],
+        macros=[MacroSpec(name, arguments) for name, arguments in (_ARGUMENTS | own).items()],
         environments=[EnvironmentSpec(name, arguments) for name, arguments in _ENVIRONMENTS.items()],
         prepend=True,
     )
     return context
 
 
-def is_built_in(name: str) -> bool:
-    """Whether a command keeps its usual meaning here, though a document may restyle it."""
-    return name in _ARGUMENTS
+def is_own(command: str, name: str) -> bool:
+    """Whether a definition makes a command of the document's own. One that restyles a usual command does not."""
+    return command == "newcommand" or name not in _ARGUMENTS

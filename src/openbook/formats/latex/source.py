@@ -28,7 +28,7 @@ def prepared(source: str, listings: list[tuple[str | None, str]]) -> str:
         if found["unseen"] or (found["environment"] or "").startswith(("comment", "tikz", "file")):
             return ""
         if found["defined"]:
-            return rf"\newcommand{{{found['defined']}}}[{found['parameters'].count('#')}]"
+            return rf"\renewcommand{{{found['defined']}}}[{found['parameters'].count('#')}]"
         code = found["code"] or found["inline"] or found["address"]
         if not code:
             return found[0]

@@ -133,7 +133,7 @@ class Writer:
             self.included[_source_of(last)] = None
         elif name not in commands.DEFINITIONS:
             return False
-        elif arguments and not commands.is_built_in(defined := _source_of(arguments[1]).strip("\\ ")):
+        elif arguments and commands.is_own(name, defined := _source_of(arguments[1]).strip("\\ ")):
             self._definitions[defined] = commands.Definition(_source_of(last), _source_of(arguments[3]))
         return True
 

@@ -59,7 +59,7 @@ class Annotations:
             placed += words[number : number + 1]
         return placed
 
-    def values(self) -> list[str]:
+    def lone_values(self) -> list[str]:
         """The fields' values alone, for a page that has no words to place them among, such as a scan."""
         return [f"Form field: {text}" for text, _, _ in self.fields]
 

@@ -138,7 +138,7 @@ def _read_page(pdf: Pdf, document: pypdfium2.PdfDocument, index: int) -> tuple[P
         labels = slanted_labels(words.pop(SLANTED, []), glyphs.is_pale)
         texts = {turns: "".join(word.text for word in group) for turns, group in words.items()}
         text = "".join(texts.values())
-        page = Page(notes=annotations.values() + annotations.written_notes([], 0))
+        page = Page(notes=annotations.lone_values() + annotations.written_notes([], 0))
         if directions := sorted(words, key=lambda turns: -len(texts[turns])):
             turns, *others = directions
             page, has_struck_text = _laid_out(source, glyphs, words[turns], turns, annotations)
