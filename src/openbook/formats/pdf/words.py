@@ -82,7 +82,8 @@ class Glyphs:
         text = self.text
         for match in _WORD.finditer(text):
             (start, end), word = match.span(), match[0]
-            style, turns = self._style(start)
+            drawn_by = _get_object(self._page_address, start)
+            style, turns = self._objects.get(drawn_by) or self._style(start)
             first, last = self._box(start, turns), self._box(end - 1, turns)
             if turns == 0 and last[2] - first[2] > style.size / 2 and _is_vertical(word, first, last):
                 turns = _DOWNWARDS
@@ -92,7 +93,7 @@ class Glyphs:
                 yield from ((turns, letter) for letter in self._without_unseen_hyphens(start, end, spaced))
                 continue
             is_plain = word.isalpha() and (word.islower() or word.istitle()) and -1 < first[3] - last[3] < 1
-            if not is_plain and turns != _DOWNWARDS and self._object(start) != self._object(end - 1):
+            if not is_plain and turns != _DOWNWARDS and drawn_by != self._object(end - 1):
                 yield from self._pieces(start, end, spaced)
                 continue
             whole = Word(word, first[0], last[1], first[2], first[3], style, spaced, start)
