@@ -9,11 +9,11 @@ from PIL.Image import Image
 from openbook.formats import limits
 from openbook.formats.drawing.locating import Box, Glyphs
 from openbook.formats.options import ReadOptions
-from openbook.formats.pdf.document import _LOCK, _open
+from openbook.formats.pdf.document import PDFIUM_LOCK, open_pdf
 
 
 def draw_pdf_page(data: bytes, number: int, longest_side: int, options: ReadOptions) -> tuple[Image, list[Glyphs]]:
-    with _LOCK, closing(_open(data, options.password)) as document:
+    with PDFIUM_LOCK, closing(open_pdf(data, options.password)) as document:
         if document.get_formtype() != pdfium.FORMTYPE_NONE:
             with closing(document[number - 1]) as form:  # what was typed into the fields is part of the text
                 pdfium.FPDFPage_Flatten(form, pdfium.FLAT_NORMALDISPLAY)

@@ -6,7 +6,7 @@ import math
 import re
 import threading
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -15,17 +15,23 @@ import pypdfium2.raw as pdfium
 
 from openbook.errors import ReadError
 from openbook.formats import heartbeat, limits
+from openbook.formats.markup import escaped
 from openbook.formats.options import ReadOptions
-from openbook.formats.pdf.layout import Page
+from openbook.formats.pdf.annotations import Annotations, annotations_of
+from openbook.formats.pdf.boxes import drawn_boxes
+from openbook.formats.pdf.layout import Page, Word
 from openbook.formats.pdf.problems import PageProblem, PageProblems
+from openbook.formats.pdf.rules import drawing_of, rules_of
+from openbook.formats.pdf.strikes import without_struck
 from openbook.formats.pdf.text_runs import text_runs
-from openbook.formats.pdf.words import upright, words_by_direction
+from openbook.formats.pdf.watermarks import slanted_labels, without_level_watermark
+from openbook.formats.pdf.words import SLANTED, Glyphs, upright, words_by_direction
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 # PDFium is not thread-safe. Its objects are closed under the lock too, rather than left to the garbage collector.
-_LOCK = threading.RLock()
+PDFIUM_LOCK = threading.RLock()
 _UNMAPPED = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 _STAMP_LENGTH = 100
 _OUTLINED_TEXT_PATHS = 50
@@ -39,16 +45,22 @@ class Pdf:
     attachments: int
     pages: list[Page] = field(default_factory=list)
     problems: PageProblems = field(default_factory=dict)
+    has_struck_text: bool = False
+    is_xfa_form: bool = False
+    """Whether its pages only stand in for a form that Adobe's programs draw."""
 
 
 def load(data: bytes, options: ReadOptions) -> Pdf:
     """The text runs of every page, and the pages that have a problem."""
-    with _LOCK, closing(_open(data, options.password)) as document:
+    with PDFIUM_LOCK, closing(open_pdf(data, options.password)) as document:
         limits.check(len(document), "max_pages", options)
         pdf = Pdf(_title(document), document.count_attachments())
+        pdf.is_xfa_form = document.get_formtype() == pdfium.FORMTYPE_XFA_FULL
+        if document.get_formtype() != pdfium.FORMTYPE_NONE:
+            _start_forms(document)
         for index in range(len(document)):
             try:
-                page, problem = _read_page(document, index)
+                page, problem = _read_page(pdf, document, index)
             except pypdfium2.PdfiumError:
                 page, problem = Page(), PageProblem.DAMAGED
             pdf.pages.append(page)
@@ -62,15 +74,15 @@ def load(data: bytes, options: ReadOptions) -> Pdf:
 
 def pictures(data: bytes, numbers: list[int], options: ReadOptions) -> Iterator[Image]:
     """These pages as grey pictures. The lock is free between them, while OCR runs."""
-    with _LOCK:
-        document = _open(data, options.password)
+    with PDFIUM_LOCK:
+        document = open_pdf(data, options.password)
     try:
         for number in numbers:
-            with _LOCK, closing(document[number - 1]) as page:
+            with PDFIUM_LOCK, closing(document[number - 1]) as page:
                 picture = _picture(page, options)
             yield picture
     finally:
-        with _LOCK:
+        with PDFIUM_LOCK:
             document.close()
 
 
@@ -84,7 +96,7 @@ def _picture(page: pypdfium2.PdfPage, options: ReadOptions) -> Image:
     return picture
 
 
-def _open(data: bytes, password: str | None) -> pypdfium2.PdfDocument:
+def open_pdf(data: bytes, password: str | None) -> pypdfium2.PdfDocument:
     try:
         return pypdfium2.PdfDocument(data, password=password)
     except pypdfium2.PdfiumError as error:
@@ -100,6 +112,12 @@ def _open(data: bytes, password: str | None) -> pypdfium2.PdfDocument:
         raise ReadError("does not open with that password. Check it, or save an unlocked copy.") from error
 
 
+def _start_forms(document: pypdfium2.PdfDocument) -> None:
+    """Lets fields be asked for their type and value. This build of PDFium runs no script."""
+    with suppress(pypdfium2.PdfiumError):
+        document.init_forms()
+
+
 def _title(document: pypdfium2.PdfDocument) -> str:
     try:
         return str(document.get_metadata_value("Title"))
@@ -107,24 +125,47 @@ def _title(document: pypdfium2.PdfDocument) -> str:
         return ""
 
 
-def _read_page(document: pypdfium2.PdfDocument, index: int) -> tuple[Page, PageProblem | None]:
-    if document.get_formtype() != pdfium.FORMTYPE_NONE:
-        with closing(document[index]) as form:  # draws what was typed into the fields onto the page, in memory
-            pdfium.FPDFPage_Flatten(form, pdfium.FLAT_NORMALDISPLAY)
-    with closing(document[index]) as source, closing(source.get_textpage()) as text_page:
-        words = words_by_direction(text_page)
+def _read_page(pdf: Pdf, document: pypdfium2.PdfDocument, index: int) -> tuple[Page, PageProblem | None]:
+    with ExitStack() as stack:
+        source = stack.enter_context(closing(document[index]))
+        annotations = annotations_of(source, document.formenv)
+        if annotations.must_be_drawn:  # onto the page, in memory. It shows once the page is loaded again
+            pdfium.FPDFPage_Flatten(source, pdfium.FLAT_NORMALDISPLAY)
+            source.close()
+            source = stack.enter_context(closing(document[index]))
+        glyphs = Glyphs(stack.enter_context(closing(source.get_textpage())))
+        words = words_by_direction(glyphs)
+        labels = slanted_labels(words.pop(SLANTED, []), glyphs.is_pale)
         texts = {turns: "".join(word.text for word in group) for turns, group in words.items()}
         text = "".join(texts.values())
-        page = Page()
+        page = Page(notes=annotations.lone_values() + annotations.written_notes([], 0))
         if directions := sorted(words, key=lambda turns: -len(texts[turns])):
-            left, bottom, right, top = source.get_bbox()
-            _, _, top, bottom = upright(left, bottom, right, top, directions[0])
-            main, *turned = (text_runs(words[turns]) for turns in directions)
-            page = Page(main, top, bottom, turned)
+            turns, *others = directions
+            page, has_struck_text = _laid_out(source, glyphs, words[turns], turns, annotations)
+            page.turned = [text_runs(words[other]) for other in others]
+            pdf.has_struck_text |= has_struck_text
+        page.notes += [escaped(labels)] if labels else []
         if 3 * len(_UNMAPPED.findall(text)) > len(text):
             return page, PageProblem.GARBLED
         is_stamp = len(text) < _STAMP_LENGTH or _is_only_in_margins(page)
         return page, PageProblem.SCANNED if is_stamp and _is_picture(source, has_text=bool(text)) else None
+
+
+def _laid_out(
+    source: pypdfium2.PdfPage, glyphs: Glyphs, words: list[Word], turns: int, annotations: Annotations
+) -> tuple[Page, bool]:
+    """The page as its main direction's words make it, and whether any of them were struck out."""
+    left, bottom, right, top = source.get_bbox()
+    _, _, top, bottom = upright(left, bottom, right, top, turns)
+    drawing = drawing_of(source)
+    rules = rules_of([*drawing.lines, *annotations.strikes], turns)
+    words = without_level_watermark(words, glyphs.is_pale)
+    standing = without_struck(words, rules.across, lambda word: glyphs.letters(word, turns))
+    words = words if standing is None else standing
+    if not annotations.fields:  # or else the shapes are their frames
+        annotations.fields, words = drawn_boxes(drawing.shapes, words, turns)
+    runs = text_runs(annotations.with_fields(words, turns), rules)
+    return Page(runs, top, bottom, rules=rules, notes=annotations.written_notes(words, turns)), standing is not None
 
 
 def _is_only_in_margins(page: Page) -> bool:
