@@ -6,7 +6,7 @@ import shutil
 import numpy as np
 import pypdfium2
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 from reportlab.pdfgen.canvas import Canvas
 
 from openbook import Document
@@ -86,6 +86,19 @@ def test_a_scan_is_highlighted_and_shown_upright(highlight, file_type, degrees):
         pytest.skip("tesseract is not installed")
     scan = scan_of(lease(), file_type, degrees)
     assert highlight(scan, "nine hundred", f"scan.{file_type.lower()}") == near(138, 190, 208, 203)
+
+
+def test_a_crooked_scan_is_shown_as_it_was_straightened(new_app):
+    if not shutil.which("tesseract"):
+        pytest.skip("tesseract is not installed")
+    picture = pypdfium2.PdfDocument(lease())[1].render(scale=3).to_pil()
+    ImageDraw.Draw(picture).line((180, 1500, 1620, 1500), "black", 4)
+    picture.rotate(2, Image.Resampling.BICUBIC, fillcolor="white").save(file := io.BytesIO(), "PNG")
+    client = new_app().client()
+    client.post("/v1/files", files={"file": ("scan.png", file.getvalue())})
+    reply = client.get("/v1/pages/uploads/scan.png", params={"start": 0, "end": 10})
+    ink = np.asarray(Image.open(io.BytesIO(reply.content)).convert("L")) < 128
+    assert ink.sum(axis=1).max() > 0.7 * ink.shape[1]
 
 
 def test_what_cannot_be_drawn_is_said(new_app, write):

@@ -61,7 +61,8 @@ def _found_by_ocr(
     if not (engine := engine_name(options)):
         return picture, []
     result = read_picture(scan, engine, options.ocr_language)
-    picture = picture.rotate(result.degrees, expand=True)
+    picture = picture.convert("RGB").rotate(result.degrees, expand=True)
+    picture = picture.rotate(result.skew, Image.Resampling.BICUBIC, fillcolor="white")
     scale = picture.height / result.height
     glyphs = []
     for word in result.words:

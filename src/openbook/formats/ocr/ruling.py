@@ -19,6 +19,8 @@ class Unruled(NamedTuple):
     picture: Image.Image
     tables: list[tuple[int, int]]
     """The top and bottom of each stretch that lines run down."""
+    skew: float
+    """The degrees by which it was straightened, anticlockwise."""
 
 
 def without_ruling(image: Image.Image) -> Unruled | None:
@@ -40,7 +42,7 @@ def without_ruling(image: Image.Image) -> Unruled | None:
     down = _runs(ink, 2 * unit, 0) & _runs(_grown(ink, 1, 1), 5 * unit, 0, touching=borders)
     lines = _grown(_grown(across | down, 2, 0), 2, 1)
     rows = _runs(_grown(np.any(down | shaded, axis=1).reshape(-1, 1), 2, 0), 10 * unit, 0)[:, 0]
-    return Unruled(Image.fromarray(np.where(lines, paper, shades)), _stretches(rows))
+    return Unruled(Image.fromarray(np.where(lines, paper, shades)), _stretches(rows), degrees)
 
 
 def _skew(ink: _Mask) -> float:

@@ -25,8 +25,9 @@ class OcrResult:
     height: int
     has_unsure_cell: bool = False
     """One wrong figure matters in a table, however well the rest is read."""
+    skew: float = 0.0
     degrees: int = 0
-    """How far the picture was turned, anticlockwise."""
+    """How far the picture was turned, anticlockwise. It was then straightened by `skew`, within its frame."""
 
     @property
     def confidence(self) -> float:
@@ -89,7 +90,7 @@ def _read(picture: Image, recognize: _Recognize, language: str) -> OcrResult:
             rest.paste(255, area)
         heartbeat.beat()
     is_unsure = any(cell.confidence < _CONFIDENT and any(map(str.isalnum, cell.text)) for cell in cells)
-    return OcrResult(cells + recognize(rest, language, False), picture.height, is_unsure)
+    return OcrResult(cells + recognize(rest, language, False), picture.height, is_unsure, unruled.skew)
 
 
 def _legible(image: Image) -> Image:
