@@ -102,15 +102,16 @@ CASES: list[tuple[str, str, Callable[[int], bytes], int]] = [
 ]
 
 
-def cpu_seconds(path: Path) -> float:
+def cpu_seconds(path: Path, repeats: int) -> float:
     started = time.process_time()
-    read(path)
-    return time.process_time() - started
+    for _ in range(repeats):
+        read(path)
+    return (time.process_time() - started) / repeats
 
 
-def best_times(paths: list[Path]) -> list[float]:
-    """The files take turns, so that other work on the machine weighs on them alike."""
-    rounds = [[cpu_seconds(path) for path in paths] for _ in range(RUNS)]
+def best_times(repeats: dict[Path, int]) -> list[float]:
+    """The files take turns of equal length, so that other work on the machine weighs on them alike."""
+    rounds = [[cpu_seconds(path, count) for path, count in repeats.items()] for _ in range(RUNS)]
     return [min(times) for times in zip(*rounds, strict=True)]
 
 
@@ -130,12 +131,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         print(f"text PDFs on all cores: {pages_a_second(folder):.0f} pages/s")
         Path(folder, "a.pdf").write_bytes(pdf(100))
-        print(f"text PDFs on one core: {100 / best_times([Path(folder, 'a.pdf')])[0]:.0f} pages/s of CPU time")
+        print(f"text PDFs on one core: {100 / best_times({Path(folder, 'a.pdf'): 1})[0]:.0f} pages/s of CPU time")
         for unit, name, make, size in CASES:
             paths = [Path(folder, f"small-{name}"), Path(folder, f"large-{name}")]
             paths[0].write_bytes(make(size))
             paths[1].write_bytes(make(10 * size))
-            small, large = best_times(paths)
+            small, large = best_times({paths[0]: 10, paths[1]: 1})
             print(f"{size:,} and {10 * size:,} {unit}: {small:.3f} s and {large:.3f} s, ratio {large / small:.1f}")
 
 
