@@ -85,7 +85,7 @@ class Settings:
     )
     max_file_mb: float = _setting(500.0, "The largest file.", least=0)
     max_unpacked_mb: float = _setting(2000.0, "The most that a compressed file may unpack to.", least=0)
-    max_pages: int = _setting(20_000, "The most pages or slides in a file.", least=1)
+    max_pages: int = _setting(20_000, "The most pages, slides, members or messages in a file.", least=1)
     max_cells: int = _setting(10_000_000, "The most table cells in a file.", least=1)
     max_pixels: int = _setting(200_000_000, "The most pixels in a picture.", least=1)
     max_nesting: int = _setting(1000, "The deepest nesting of markup or data.", least=1)
