@@ -49,6 +49,16 @@ def test_a_clients_own_words_are_not_taken_for_the_question(app, message, start)
     assert content(chat(app.client(), message)).startswith(start)
 
 
+def test_citations_cannot_pass_for_those_of_a_clients_attached_file(app):
+    plain, attached = (content(chat(app.client(), f"{before}When is payday?")) for before in ("", RETRIEVAL))
+    assert (plain.count("[1]"), attached) == (2, plain.replace("[1]", "(1)"))
+
+
+def test_a_citation_after_a_table_is_no_cell_of_it(app):
+    app.kb.add([Document("hotels", "| City | Hotel limit |\n| --- | --- |\n| Leeds | £125 |")])
+    assert "|\n\n[1]\n\nSources:" in content(chat(app.client(), "What is the hotel limit in Leeds?"))
+
+
 def test_images_in_the_history_are_passed_over_and_text_keeps_its_limit(app):
     image = {"type": "image_url", "image_url": {"url": "data:image/png;base64," + "A" * 3_000_000}}
     assert "26th" in content(chat(app.client(), [{"type": "text", "text": "Look."}, image], "No.", "When is payday?"))

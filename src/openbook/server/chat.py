@@ -1,9 +1,9 @@
 """OpenAI's chat API, so that chat clients take Openbook for a model."""
 
-import re
 import secrets
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from functools import partial
 from typing import Annotated, Any
 
 from fastapi import Request, Response
@@ -14,18 +14,17 @@ from starlette.exceptions import HTTPException
 from openbook.core.validation import checked_question
 from openbook.errors import InputError
 from openbook.server.access import ViewDep
-from openbook.server.chat_clients import own_words, reply_to_chore
+from openbook.server.chat_clients import has_attachments, own_words, reply_to_chore
+from openbook.server.chat_markdown import appendix, for_client, without_appendix
 from openbook.server.fields import MAX_TURNS
 from openbook.server.limits import BYTES_PER_MB
 from openbook.server.replies import reply
 from openbook.server.rights import guarded_router, requires
 from openbook.server.service import ServiceDep
 from openbook.server.streams import event, event_stream
-from openbook.types import Answer, Citation, Usage
+from openbook.types import Answer, Usage
 
 _MODEL = {"id": "openbook", "object": "model", "created": 0, "owned_by": "openbook"}
-_REFERENCES_HEADING = "\n\nSources:\n"
-_CLOSEST_HEADING = "\n\nThe closest text, from "
 router = guarded_router("/v1")
 
 
@@ -75,15 +74,19 @@ async def complete_chat(body: ChatRequest, request: Request, view: ViewDep, serv
     if sum(len(message.text) for message in body.messages) > service.settings.max_body_mb * BYTES_PER_MB:
         raise HTTPException(413, "The messages' text is larger than `max_body_mb`. Start a new chat.")
     question, history = _question_and_history(body.messages)
+    render = partial(for_client, has_own_sources=has_attachments(body.messages[-1].text))
     if (text := reply_to_chore(question)) is not None:
         if not body.stream:
-            return reply(_completion(Answer(text)))
+            return reply(_completion(Answer(text), render))
         pieces = _as_stream(Answer(text))
     elif body.stream:
         pieces = service.stream(request, view, checked_question(question), history=history)
     else:
-        return reply(_completion(await service.ask(request, view, checked_question(question), history=history)))
-    return await event_stream(_completion_chunks(pieces, body.stream_options), service.settings.heartbeat_seconds)
+        answer = await service.ask(request, view, checked_question(question), history=history)
+        return reply(_completion(answer, render))
+    return await event_stream(
+        _completion_chunks(pieces, body.stream_options, render), service.settings.heartbeat_seconds
+    )
 
 
 def _question_and_history(messages: list[ChatMessage]) -> tuple[str, list[dict[str, str]]]:
@@ -91,7 +94,7 @@ def _question_and_history(messages: list[ChatMessage]) -> tuple[str, list[dict[s
     turns = [message for message in messages if message.role in ("user", "assistant")][-MAX_TURNS:]
     if not turns or turns[-1].role != "user":
         raise InputError("`messages` must end with the user's question.")
-    history = [{"role": turn.role, "content": _without_appendix(own_words(turn.text))} for turn in turns[:-1]]
+    history = [{"role": turn.role, "content": without_appendix(own_words(turn.text))} for turn in turns[:-1]]
     return own_words(turns[-1].text), history
 
 
@@ -100,8 +103,8 @@ async def _as_stream(answer: Answer) -> AsyncIterator[str | Answer]:
     yield answer
 
 
-def _completion(answer: Answer) -> dict[str, Any]:
-    message = {"role": "assistant", "content": _escape_images_and_html(answer.text + _appendix(answer))}
+def _completion(answer: Answer, render: Callable[[str], str]) -> dict[str, Any]:
+    message = {"role": "assistant", "content": render(answer.text + appendix(answer))}
     return {
         **_envelope("chat.completion"),
         "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
@@ -111,7 +114,7 @@ def _completion(answer: Answer) -> dict[str, Any]:
 
 
 async def _completion_chunks(
-    pieces: AsyncIterator[str | Answer], options: StreamOptions | None
+    pieces: AsyncIterator[str | Answer], options: StreamOptions | None, render: Callable[[str], str]
 ) -> AsyncIterator[bytes]:
     envelope = _envelope("chat.completion.chunk")
 
@@ -124,9 +127,9 @@ async def _completion_chunks(
             has_begun = True
             yield event(chunk({"role": "assistant", "content": ""}))
         if isinstance(piece, str):
-            yield event(chunk({"content": _escape_images_and_html(piece)}))
+            yield event(chunk({"content": render(piece)}))
             continue
-        yield event(chunk({"content": _escape_images_and_html(_appendix(piece))}))
+        yield event(chunk({"content": render(appendix(piece))}))
         yield event(chunk({}, "stop") | _openbook_fields(piece))
         if options and options.include_usage:
             yield event(envelope | {"choices": [], "usage": _usage_json(piece.usage)})
@@ -137,39 +140,6 @@ def _envelope(object_type: str) -> dict[str, Any]:
     """The fields that open a new completion, and each of its chunks."""
     completion_id = f"chatcmpl-{secrets.token_hex(12)}"
     return {"id": completion_id, "created": int(time.time()), "model": _MODEL["id"], "object": object_type}
-
-
-def _appendix(answer: Answer) -> str:
-    """The Markdown that follows an answer's text, since a chat client shows no other field."""
-    if answer.closest is None:
-        return _references(answer)
-    quoted = "\n".join(f"> {line}" for line in answer.closest.quote.splitlines())
-    return f"{_CLOSEST_HEADING}{_label(answer.closest)}:\n\n{quoted}"
-
-
-def _without_appendix(text: str) -> str:
-    return text.partition(_CLOSEST_HEADING)[0].partition(_REFERENCES_HEADING)[0]
-
-
-def _references(answer: Answer) -> str:
-    """A Markdown list, with a line for each citation number."""
-    if not answer.citations:
-        return ""
-    labels: dict[int, str] = {}
-    for citation in answer.citations:
-        labels.setdefault(citation.number, _label(citation))
-    return _REFERENCES_HEADING + "".join(f"\n- [{number}] {labels[number]}" for number in sorted(labels))
-
-
-def _label(citation: Citation) -> str:
-    page = f"page {citation.page}" if citation.page else ""
-    label = " · ".join(part for part in (citation.title, page, citation.url or citation.doc_id) if part)
-    return " ".join(label.split())
-
-
-def _escape_images_and_html(markdown: str) -> str:
-    """Keep a client that renders Markdown from loading an image in a document, which would call its owner's server."""
-    return re.sub(r"<(?=[A-Za-z/!])", "&lt;", markdown.replace("![", "!\\["))
 
 
 def _openbook_fields(answer: Answer) -> dict[str, Any]:

@@ -10,9 +10,14 @@ _ASKS_FOR_A_TITLE = re.compile(r"[^\n?]{0,200}\b(?:concise|short|generate|write)
 _FIRST_MESSAGE = re.compile(r"^(?:user|human): *(\S[^\n]{0,59})", re.IGNORECASE | re.MULTILINE)
 
 
+def has_attachments(message: str) -> bool:
+    """Whether Open WebUI has put passages of its own before the question."""
+    return message.startswith(_WEBUI_TASK) and "<chat_history>" not in message.partition("<context>")[0]
+
+
 def own_words(message: str) -> str:
     """A message without the attached file's passages, and the list of files, that Open WebUI puts before it."""
-    if message.startswith(_WEBUI_TASK) and "<chat_history>" not in message.partition("<context>")[0]:
+    if has_attachments(message):
         message = message.rpartition("</context>")[2].strip()
     if message.startswith("<attached_files>"):
         message = message.rpartition("</attached_files>")[2].strip()
