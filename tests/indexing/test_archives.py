@@ -147,7 +147,8 @@ def test_an_unchanged_archive_is_opened_again_for_a_member_that_is_missing(kb, w
     assert kb.sync(docs).added == ["docs/a.zip/wiki/pay.md"]
 
 
-def test_slacks_ids_become_names(kb, write):
+@pytest.mark.parametrize("is_unpacked", [False, True])
+def test_slacks_ids_become_names(kb, write, is_unpacked):
     day = [
         {
             "user": "U01",
@@ -162,8 +163,9 @@ def test_slacks_ids_become_names(kb, write):
         "channels.json": [{"id": "C01", "name": "general"}],
         "general/2026-03-02.json": day,
     }
-    kb.sync(write({"slack.zip": zipped({path: json.dumps(value) for path, value in export.items()})}))
-    document = kb.get("docs/slack.zip/general/2026-03-02.json")
+    files = {path: json.dumps(value) for path, value in export.items()}
+    kb.sync(write(files if is_unpacked else {"slack.zip": zipped(files)}))
+    document = kb.get(f"docs/{'' if is_unpacked else 'slack.zip/'}general/2026-03-02.json")
     assert document.text == (
         "Wendy Cole (09:00 UTC): Who has the key? See #general and [this](https://example.com).\n\n"
         "Raj Bose (09:02 UTC, replying to Wendy Cole): Wendy Cole does."

@@ -41,8 +41,8 @@ class FileBlob(Blob):
 
 
 @dataclass(frozen=True)
-class MemberBlob(Blob):
-    """A file from an archive. For a day of a Slack channel, it has what the export's other files say about it."""
+class SlackDayBlob(Blob):
+    """A day of a Slack channel, with what the export's other files say about it."""
 
     channel: str = field(default="", kw_only=True)
     names: Mapping[str, str] = field(default_factory=dict, kw_only=True)

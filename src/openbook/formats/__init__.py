@@ -34,6 +34,7 @@ from openbook.formats.file_types import (
 )
 from openbook.formats.ocr.choice import engine_name
 from openbook.formats.options import ReadOptions
+from openbook.formats.slack_export import if_unpacked
 from openbook.text.dates import date_in_name, stated_date
 from openbook.types import Document, Metadata
 
@@ -57,11 +58,12 @@ def read(path: str | os.PathLike[str], password: str | None = None, options: Rea
     return parse(load(path, options), options)
 
 
-def load(path: str | os.PathLike[str], options: ReadOptions, *, is_any_type: bool = False) -> FileBlob:
+def load(path: str | os.PathLike[str], options: ReadOptions, *, is_any_type: bool = False) -> Blob:
     """A file's bytes. One of no known type is refused from its first bytes, unless `is_any_type`."""
     file = Path(path)
     with _naming(_shown_name(file.name)):
-        return _load(file, options, is_any_type)
+        blob = _load(file, options, is_any_type)
+    return blob if is_any_type else if_unpacked(blob, options.max_file_mb * limits.MEGABYTE)
 
 
 def parse(blob: Blob, options: ReadOptions) -> Document:

@@ -4,7 +4,7 @@ from contextvars import ContextVar
 from importlib import import_module
 
 from openbook.connectors import Blob
-from openbook.core.listing import MemberBlob
+from openbook.core.listing import SlackDayBlob
 from openbook.errors import EmptyFileError, ReadError
 from openbook.formats.content import Content
 from openbook.formats.file_types import HEAD_BYTES, JSON, SLACK, FileType, detect_file_type
@@ -17,9 +17,9 @@ _depth = ContextVar("depth", default=0)
 
 
 def type_of(blob: Blob) -> FileType:
-    """The type of a file, with what its archive knows about it. Raises UnsupportedFileError if none is read."""
+    """The type of a file, with what its export says about it. Raises UnsupportedFileError if none is read."""
     file_type = detect_file_type(blob.name, blob.data[:HEAD_BYTES])
-    if isinstance(blob, MemberBlob) and blob.channel and file_type in (JSON, SLACK):
+    if isinstance(blob, SlackDayBlob) and blob.channel and file_type in (JSON, SLACK):
         return SLACK._replace(arguments=(blob.channel, blob.names))
     return file_type
 

@@ -12,9 +12,9 @@ from openbook.formats.content import Content
 from openbook.formats.data import json as plain_json
 from openbook.formats.markup import STRUCK_OUT, escaped
 from openbook.formats.options import ReadOptions
+from openbook.formats.slack_export import name_in
 from openbook.types import Metadata
 
-ID = re.compile(r"\b[UWCG][A-Z\d]{2,20}\b")
 _REFERENCE = re.compile(r"<(?P<sign>[@#!]?)(?P<target>[^<>|\s]+)(?:\|(?P<label>[^<>]*))?>")
 _STRUCK = re.compile(r"(?P<code>```.*?```|`[^`\n]*`)|(?<!\S)~(?=\S)[^~\n]+(?<=\S)~(?!\w) ?", re.DOTALL)
 _COMINGS_AND_GOINGS = ("channel_join", "channel_leave", "group_join", "group_leave")
@@ -39,24 +39,11 @@ def parse(data: bytes, options: ReadOptions, channel: str = "", names: Mapping[s
     return Content("\n\n".join(filter(None, said)), title, metadata, warnings=warnings + [STRUCK_OUT] * chat.has_struck)
 
 
-def names_in(listing: bytes) -> dict[str, str]:
-    """The names by id in users.json or channels.json. One that is damaged has none."""
-    try:
-        return {str(entry["id"]): _name(entry) for entry in json.loads(listing)}
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return {}
-
-
-def _name(entry: Mapping[str, Any]) -> str:
-    fields = {**entry, **{key: value for key, value in (entry.get("profile") or {}).items() if value}}
-    return str(fields.get("real_name") or fields.get("display_name") or fields.get("name") or "")
-
-
 class _Chat:
     def __init__(self, messages: list[dict[str, Any]], names: Mapping[str, str]) -> None:
         self.unnamed: set[str] = set()
         self.has_struck = False
-        profiles = {m["user"]: _name(m["user_profile"]) for m in messages if m.get("user") and m.get("user_profile")}
+        profiles = {m["user"]: name_in(m["user_profile"]) for m in messages if m.get("user") and m.get("user_profile")}
         self._names = {**profiles, **names}
         self._by_time = {message["ts"]: message for message in messages}
 
@@ -72,7 +59,7 @@ class _Chat:
     def _speaker(self, message: dict[str, Any]) -> str:
         if user := message.get("user"):
             return self._named(user)
-        return str(message.get("username") or _name(message.get("bot_profile") or {}) or "A bot")
+        return str(message.get("username") or name_in(message.get("bot_profile") or {}) or "A bot")
 
     def _named(self, key: str) -> str:
         if not self._names.get(key):

@@ -11,10 +11,9 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from openbook.connectors import Blob
-from openbook.core.listing import MemberBlob
 from openbook.core.paths import joined, name_of, parent_of
 from openbook.errors import EmptyFileError, ReadError, UnsupportedFileError
-from openbook.formats import limits, slack, unread
+from openbook.formats import limits, slack_export, unread
 from openbook.formats.dispatch import DEEPEST_FILE
 from openbook.formats.file_types import HEAD_BYTES
 from openbook.formats.options import ReadOptions
@@ -25,8 +24,6 @@ _ENTRIES_A_MEMBER = 20  # an office file that is stored without compression show
 _LITTER = re.compile(r"(?:^|/)(?:__MACOSX/|\.DS_Store$|Thumbs\.db$)")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 _PACKAGE_PARTS = ("[Content_Types].xml", "mimetype")
-_SLACK_LISTS = ("users.json", "org_users.json", "channels.json", "groups.json")
-_SLACK_DAY = re.compile(r"\d{4}-\d\d-\d\d\.json")
 _AES = 99
 # Documents do not pack this well, and a small file must not cost hours.
 _MOST_EXPANSION, _HARMLESS_BYTES = 200, 20_000_000
@@ -66,9 +63,10 @@ class ZipArchive:
             raise member
         if isinstance(member, bytes):
             return Blob(name_of(path), member)
-        data = self._unpack(member)
-        channel, names = self._slack_context(path, data)
-        return MemberBlob(name_of(path), data, _modified(member.entry), channel=channel, names=names)
+        blob, root = Blob(name_of(path), self._unpack(member), _modified(member.entry)), parent_of(parent_of(path))
+        if slack_export.DAY.fullmatch(blob.name) and joined(root, slack_export.CHANNELS) in self._members:
+            return slack_export.as_day(blob, name_of(parent_of(path)), self._slack_names_in(root))
+        return blob
 
     def _opened(self, data: bytes) -> zipfile.ZipFile:
         if not data.startswith(b"PK") and (reason := unread.by_content(data[:HEAD_BYTES])):
@@ -150,21 +148,15 @@ class ZipArchive:
         except RuntimeError as error:
             raise ReadError("is locked. Give the archive's password, or unpack it first.") from error
 
-    def _slack_context(self, path: str, data: bytes) -> tuple[str, dict[str, str]]:
-        """If a member is a day of a Slack channel: the channel, and the names for the ids that it uses."""
-        root = parent_of(parent_of(path))
-        if not _SLACK_DAY.fullmatch(name_of(path)) or joined(root, "channels.json") not in self._members:
-            return "", {}
+    def _slack_names_in(self, root: str) -> dict[str, str]:
         if root not in self._slack_names:
-            lists = (self._members.get(joined(root, name)) for name in _SLACK_LISTS)
+            lists = (self._members.get(joined(root, name)) for name in slack_export.LISTS)
             names: dict[str, str] = {}
             for member in lists:
                 with suppress(ReadError):  # the list's own document reports it
-                    names |= slack.names_in(self._unpack(member)) if isinstance(member, _Member) else {}
+                    names |= slack_export.names_in(self._unpack(member)) if isinstance(member, _Member) else {}
             self._slack_names[root] = names
-        names = self._slack_names[root]
-        used = slack.ID.findall(data.decode("ascii", "ignore"))
-        return name_of(parent_of(path)), {key: names[key] for key in used if key in names}
+        return self._slack_names[root]
 
 
 def _safe_path(name: str) -> str:
