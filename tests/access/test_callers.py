@@ -2,22 +2,27 @@
 
 import pytest
 
-from openbook.access.callers import OWNER, Caller, Credentials, identify
+from openbook.access.callers import OWNER
 from openbook.access.errors import ForbiddenError, UnauthenticatedError
+from openbook.access.gate import Credentials, Gate
 from openbook.access.sites import refuse_cross_site
 from openbook.api.backend import Backend
 from openbook.errors import InputError
 
 
 @pytest.fixture
-def keys(tmp_path):
-    with Backend(tmp_path / "kb", embedder="none") as kb:
-        kb.create()
-        yield kb.keys
+def kb(tmp_path):
+    with Backend(tmp_path / "kb", embedder="none") as opened:
+        opened.create()
+        yield opened
 
 
-def bearer(keys, *groups, write=False, admin=False, delegate=False):
-    return "Bearer " + keys.create("ana", groups, write=write, admin=admin, delegate=delegate)[1]
+def identify(kb, credentials, *, is_loopback):
+    return Gate(kb.store, kb.settings(), "http://localhost:8000", is_loopback=is_loopback).identify(credentials)
+
+
+def bearer(kb, *groups, write=False, admin=False, delegate=False):
+    return "Bearer " + kb.keys.create("ana", groups, write=write, admin=admin, delegate=delegate)[1]
 
 
 def is_allowed(check, *arguments, **options):
@@ -29,32 +34,32 @@ def is_allowed(check, *arguments, **options):
 
 
 @pytest.mark.parametrize(("write", "admin"), [(False, False), (True, False), (False, True)])
-def test_a_key_gives_its_groups_and_rights(keys, write, admin):
-    caller = identify(keys, Credentials(bearer(keys, "hr", write=write, admin=admin)), is_loopback=False)
-    assert caller == Caller("ana", ("hr",), may_write=write, is_admin=admin)
-    assert (is_allowed(caller.require_write), is_allowed(caller.require_admin)) == (write, admin)
+def test_a_key_gives_its_groups_and_rights(kb, write, admin):
+    caller = identify(kb, Credentials(bearer(kb, "hr", write=write, admin=admin)), is_loopback=False)
+    assert (caller.kind, caller.name, caller.groups) == ("key", "ana", ("hr",))
+    assert (is_allowed(caller.require, "write"), is_allowed(caller.require, "admin")) == (write, admin)
 
 
-def test_a_key_with_no_groups_is_not_the_owner(keys):
-    assert identify(keys, Credentials(bearer(keys, admin=True)), is_loopback=True).groups == ()
+def test_a_key_with_no_groups_is_not_the_owner(kb):
+    assert identify(kb, Credentials(bearer(kb, admin=True)), is_loopback=True).groups == ()
 
 
 @pytest.mark.parametrize("authorization", ["", "Bearer", "Bearer wrong", "Basic {secret}", "{secret}"])
-def test_anything_but_a_bearers_secret_is_unauthenticated(keys, authorization):
-    secret = bearer(keys).split()[1]
+def test_anything_but_a_bearers_secret_is_unauthenticated(kb, authorization):
+    secret = bearer(kb).split()[1]
     with pytest.raises(UnauthenticatedError, match="keys create"):
-        identify(keys, Credentials(authorization.format(secret=secret), host="localhost"), is_loopback=True)
+        identify(kb, Credentials(authorization.format(secret=secret), host="localhost"), is_loopback=True)
 
 
-def test_there_is_an_owner_only_on_loopback_and_before_the_first_key(keys):
+def test_there_is_an_owner_only_on_loopback_and_before_the_first_key(kb):
     local = Credentials(host="localhost")
-    assert identify(keys, local, is_loopback=True) == OWNER
+    assert identify(kb, local, is_loopback=True) == OWNER
     with pytest.raises(UnauthenticatedError):
-        identify(keys, local, is_loopback=False)
-    bearer(keys)
-    keys.revoke("ana")
+        identify(kb, local, is_loopback=False)
+    bearer(kb)
+    kb.keys.revoke("ana")
     with pytest.raises(UnauthenticatedError):
-        identify(keys, local, is_loopback=True)
+        identify(kb, local, is_loopback=True)
 
 
 @pytest.mark.parametrize(
@@ -72,21 +77,21 @@ def test_there_is_an_owner_only_on_loopback_and_before_the_first_key(keys):
         (["légal".encode().decode("latin-1")], ("légal",)),
     ],
 )
-def test_a_delegate_gets_the_named_groups_that_are_its_own(keys, headers, groups):
-    proxy = bearer(keys, "hr", "légal", "a,b", delegate=True)
-    assert identify(keys, Credentials(proxy, headers), is_loopback=False).groups == groups
+def test_a_delegate_gets_the_named_groups_that_are_its_own(kb, headers, groups):
+    proxy = bearer(kb, "hr", "légal", "a,b", delegate=True)
+    assert identify(kb, Credentials(proxy, headers), is_loopback=False).groups == groups
 
 
-def test_only_a_delegate_names_groups(keys):
+def test_only_a_delegate_names_groups(kb):
     with pytest.raises(ForbiddenError, match="--delegate"):
-        identify(keys, Credentials(groups_headers=["hr"], host="localhost"), is_loopback=True)
+        identify(kb, Credentials(groups_headers=["hr"], host="localhost"), is_loopback=True)
     with pytest.raises(ForbiddenError, match="--delegate"):
-        identify(keys, Credentials(bearer(keys, "hr"), ["hr"]), is_loopback=True)
+        identify(kb, Credentials(bearer(kb, "hr"), ["hr"]), is_loopback=True)
 
 
-def test_a_second_groups_header_is_an_error(keys):
+def test_a_second_groups_header_is_an_error(kb):
     with pytest.raises(InputError, match="came twice"):
-        identify(keys, Credentials(bearer(keys, "hr", delegate=True), ["hr", "hr"]), is_loopback=True)
+        identify(kb, Credentials(bearer(kb, "hr", delegate=True), ["hr", "hr"]), is_loopback=True)
 
 
 @pytest.mark.parametrize(
@@ -103,8 +108,8 @@ def test_a_second_groups_header_is_an_error(keys):
         ("localhost:8000", "null", False),
     ],
 )
-def test_the_owner_calls_from_this_machines_programs_or_the_servers_page(keys, host, origin, allowed):
-    assert is_allowed(identify, keys, Credentials(host=host, origin=origin), is_loopback=True) == allowed
+def test_the_owner_calls_from_this_machines_programs_or_the_servers_page(kb, host, origin, allowed):
+    assert is_allowed(identify, kb, Credentials(host=host, origin=origin), is_loopback=True) == allowed
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ class EndToEnd:
             source.write(name, f"All about {name}")
         indexed = openbook("index", source.address, "--kb", "kb", *_OPTIONS)
         assert indexed.code == 0, indexed.err
-        assert "All about leave" in openbook("search", "leave", "--kb", "kb").out
+        assert "All about leave" in openbook("search", "leave", "--kb", "kb", *NO_MODELS).out
         with source.outage():
             stopped = openbook("index", "--kb", "kb", *_OPTIONS)
         assert stopped.code == 2 and "To drop it for good" in stopped.err, stopped.err
