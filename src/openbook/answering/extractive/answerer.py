@@ -89,10 +89,11 @@ class ExtractiveAnswerer:
         rivals = rivals_of(part.query, best, others)
         if best.short:
             rivals = [rival for rival in (selector.read(asked, rival) for rival in rivals) if rival.short]
-        special = special_case(asked, best, others)
-        if special and len(quote_of(special.excerpt).text + quote_of(best.excerpt).text) <= longest:
+        pair = special_case(asked, best, others)
+        if pair and sum(len(quote_of(choice.excerpt).text) for choice in pair) <= longest:
+            special, general = pair
             tracer.open_stage("special_case").details["doc_id"] = special.excerpt.passage.doc_id
-            return _Found(best.probability, [replace(best, short=None)], before=special.excerpt)
+            return _Found(best.probability, [replace(general, short=None)], before=special.excerpt)
         return _Found(best.probability, disagreeing(part.query, best, rivals) or [best])
 
 

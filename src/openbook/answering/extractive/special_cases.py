@@ -1,4 +1,4 @@
-"""Finds the special case that a question asks about, where the best excerpt gives only the general rule."""
+"""Finds the special case that a question asks about, so that the general rule is not quoted alone."""
 
 from collections.abc import Sequence
 
@@ -10,18 +10,23 @@ from openbook.text.numbers import quantities
 from openbook.text.words import stems
 
 
-def special_case(asked: Asked, best: Choice, others: Sequence[Choice]) -> Choice | None:
-    """A choice with another figure than the best one's, under a heading of the question's that the best one lacks.
+def special_case(asked: Asked, best: Choice, others: Sequence[Choice]) -> tuple[Choice, Choice] | None:
+    """The special case and the general rule, if another choice has another figure than the best one, under a heading
+    of the question's that the best one lacks. The general rule is the one with more of the question's words.
 
     Asked for the hotel limit in London, the models prefer "The hotel limit is 140" to a "London supplement".
     """
     if not asked.wants_figure:
         return None
-    lacking = asked.asking_terms - GENERIC_STEMS - set(stems(best.excerpt.passage.prose.text, asked.language))
+    lacking = _lacking(asked, best)
     for other in others:
         if lacking.intersection(stems(_own_heading(other.excerpt.passage), asked.language)) and _differ(best, other):
-            return other
+            return (other, best) if len(_lacking(asked, other)) >= len(lacking) else (best, other)
     return None
+
+
+def _lacking(asked: Asked, choice: Choice) -> set[str]:
+    return asked.asking_terms - GENERIC_STEMS - set(stems(choice.excerpt.passage.prose.text, asked.language))
 
 
 def _own_heading(passage: NumberedPassage) -> str:
