@@ -10,20 +10,27 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 from pathlib import Path
 from statistics import mean, median
+from typing import Any
 
 import numpy as np
 
 from openbook import Document, KnowledgeBase
 
 DIMENSION, CLUSTERS, WORDS, BLOCK, QUERIES = 384, 2000, 50_000, 10_000, 60
+# A view's groups, its `where`, and which of every thousand documents it has.
 VIEWS = {
-    "all": (None, 1),
-    "10%": (["tenth", "few"], 10),
-    "0.1%": (["few"], 1000),
-}  # groups, and one document in how many
+    "all": (None, None, range(1000)),
+    "groups 10%": (["tenth", "few"], None, range(0, 1000, 10)),
+    "groups 0.1%": (["few"], None, range(1)),
+    "where 90%": (None, {"place": {"$lt": 900}}, range(900)),
+    "where 10%": (None, {"place": {"$lt": 100}}, range(100)),
+    "where 0.1%": (None, {"place": 7}, range(7, 8)),
+}
 
 
 class Clustered:
@@ -65,7 +72,9 @@ def texts(first: int, count: int, length: int) -> list[str]:
 def documents(first: int, last: int) -> Iterator[Document]:
     for number in range(first // 10, last // 10):
         group = "few" if number % 1000 == 0 else "tenth" if number % 10 == 0 else "rest"
-        yield Document(str(number), "\n\n".join(texts(10 * number, 10, 35)), allow=[group])
+        yield Document(
+            str(number), "\n\n".join(texts(10 * number, 10, 35)), metadata={"place": number % 1000}, allow=[group]
+        )
 
 
 def opened(location: str) -> KnowledgeBase:
@@ -96,23 +105,28 @@ def search(location: str) -> None:
     with opened(location) as kb:
         kb.search(queries[0])
         figures: dict[str, object] = {"open and first search, s": round(time.perf_counter() - started, 2)}
-        found = {}
-        for name, (groups, _) in VIEWS.items():
-            view, times, found[name] = kb.view(groups) if groups else kb, [], []
-            for query in queries:
-                started = time.perf_counter()
-                dense = view.search(query).trace.stage("dense").candidates[:10]
-                times.append(1000 * (time.perf_counter() - started))
-                found[name].append({int(view.get(c.doc_id).text[c.start + 1 : c.end].split()[0]) for c in dense})
-            figures[f"p50 ms, {name}"] = round(median(times), 1)
-        times = []
-        for number in range(9):
-            started = time.perf_counter()
-            kb.add([Document("changing", "\n\n".join(texts(BLOCK * 10_000 + 100 + 10 * number, 10, 35)))])
-            times.append(1000 * (time.perf_counter() - started))
+        views = {name: kb.view(groups) if groups else kb for name, (groups, *_) in VIEWS.items()}
+        times, found = defaultdict(list), defaultdict(list)
+        for query, (name, view) in product(queries, views.items()):  # in turns, so that other work weighs on all alike
+            passages = timed(times[f"p50 ms, {name}"], view.search, query, where=VIEWS[name][1])
+            dense = passages.trace.stage("dense").candidates[:10]
+            found[name].append({int(view.get(c.doc_id).text[c.start + 1 : c.end].split()[0]) for c in dense})
+        for number, query in enumerate(queries[:15]):
+            changed = Document("changing", "\n\n".join(texts(BLOCK * 10_000 + 100 + 10 * number, 10, 35)))
+            timed(times["one document changed, ms"], kb.add, [changed])
+            timed(times["p50 ms, straight after a write"], kb.search, query)
+            timed(times["p50 ms, where 90%, straight after a write"], kb.search, query, where=VIEWS["where 90%"][1])
+        timed(times["status, ms"], kb.status)
         kb.remove(["changing"])
-        figures |= {"one document changed, ms": round(median(times)), "peak MB": peak_mb()}
+        figures |= {name: round(median(some), 1) for name, some in times.items()} | {"peak MB": peak_mb()}
         print(json.dumps(figures | recalls(found, queries, 10 * len(kb.ids())), indent=2))
+
+
+def timed(times: list[float], call: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    started = time.perf_counter()
+    result = call(*arguments, **options)
+    times.append(1000 * (time.perf_counter() - started))
+    return result
 
 
 def recalls(found: dict[str, list[set[int]]], queries: list[str], chunks: int) -> dict[str, float]:
@@ -120,8 +134,8 @@ def recalls(found: dict[str, list[set[int]]], queries: list[str], chunks: int) -
     vectors = np.stack(embedder.embed_passages(queries))
     scores = np.concatenate([embedder.block(number) @ vectors.T for number in range(chunks // BLOCK)])
     figures = {}
-    for name, (_, one_in) in VIEWS.items():
-        rows = np.flatnonzero(np.arange(chunks) // 10 % one_in == 0)
+    for name, (*_, places) in VIEWS.items():
+        rows = np.flatnonzero(np.isin(np.arange(chunks) // 10 % 1000, places))
         exact = [set(rows[np.argpartition(scores[rows, n], -10)[-10:]].tolist()) for n in range(len(queries))]
         figures[f"recall@10, {name}"] = round(mean(len(a & b) / 10 for a, b in zip(exact, found[name], strict=True)), 3)
     return figures

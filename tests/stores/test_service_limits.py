@@ -16,7 +16,8 @@ from openbook.errors import InputError
 from openbook.stores.services.chroma import Chroma
 from openbook.stores.services.pinecone import Pinecone
 from openbook.stores.services.weaviate import Weaviate, endpoints
-from openbook.stores.sql.log import ChunkRef, Position, Visible
+from openbook.stores.sql.log import ChunkRef, Position
+from openbook.stores.sql.visible import Visible
 from tests.support.chroma_cloud import ChromaCloud
 from tests.support.fake_json_server import RefusedError
 from tests.support.fake_pinecone import FakePinecone

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from openbook.access.keys import Keys
 from openbook.api.backend_view import BackendView
+from openbook.api.connectors import find_adapter
 from openbook.api.engine import Engine
 from openbook.api.indexer import Indexer
 from openbook.api.knowledge_base import KnowledgeBase
@@ -93,6 +94,15 @@ class Backend(KnowledgeBase, BackendView):
         """Sync a stored source by its stored rules, on the word of an admin of this name."""
         indexer = Indexer(self._engine, progress, cancel, Actor(name, groups=None))
         return indexer.sync(address, SyncOptions(may_create=False), password=None)
+
+    def finish_quick_sync(
+        self, paths: Sequence[str], password: str | None, progress: Progress, cancel: Event
+    ) -> Iterator[Report]:
+        """Embed what is pending, and then read the scans that were left in those of the paths that are local."""
+        yield Indexer(self._engine, progress, cancel).add([])
+        options = SyncOptions(retry_failed=False, may_create=False)
+        for path in (path for path in paths if not find_adapter(path)):
+            yield Indexer(self._engine, progress, cancel).sync(path, options, password)
 
     def watch(
         self, paths: Sequence[str] = (), *, password: str | None = None, cancel: Event | None = None

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from openbook.api.answer_cache import AnswerCache
 from openbook.api.models import Models
 from openbook.api.stores import open_store
 from openbook.api.workers import Workers
@@ -32,6 +33,7 @@ class Engine:
         self.config = SettingsResolver(named, self.store)
         self.models = Models(settings, clients or {})
         self.workers = Workers(settings, formats or {})
+        self.answers = AnswerCache(settings.answer_cache_mb)
         self.connectors: dict[str, Connector] = {}
         """Those that the program has synced, by their source's name, so that originals can be fetched again."""
 

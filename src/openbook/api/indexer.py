@@ -50,14 +50,26 @@ class Indexer:
     def sync(
         self, named: Syncable | None, options: SyncOptions, password: str | None, *, quick: bool = False
     ) -> Report:
-        """Sync a source; with None, every one. One that is missing or down is an error after the others."""
+        """Sync a source; with None, every one. One that is missing or down is an error after the others.
+
+        If `quick`, vectors and a folder's scans are left for later, unless there is little else to answer from.
+        """
+        report = self._sync(named, options, password, quick=quick, defers_ocr=quick)
+        if self._run.has_deferred_ocr and not self._pending().count(self.generation()):
+            self._run.take_back_remarks()
+            report = self._sync(named, options, password, quick=quick, defers_ocr=False)
+        return report
+
+    def _sync(
+        self, named: Syncable | None, options: SyncOptions, password: str | None, *, quick: bool, defers_ocr: bool
+    ) -> Report:
         pending = self._pending()
 
         def embed_meanwhile() -> None:
             pending.embed_batch(self.generation())
 
         writer = self._writer(while_waiting=None if quick else embed_meanwhile)
-        syncing = Syncing(self._engine, writer, self._run, self._auditor, password)
+        syncing = Syncing(self._engine, writer, self._run, self._auditor, password, defers_ocr=defers_ocr)
         errors: list[InputError | SourceError] = []
         try:
             if named is None:
@@ -161,7 +173,7 @@ class Indexer:
     def _finish(self) -> Report:
         if self._store.exists():
             with self._store.write() as tx:
-                tx.drop_unused_vectors()
+                tx.tidy()
         return self._run.finish()
 
 

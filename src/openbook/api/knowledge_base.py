@@ -94,7 +94,8 @@ class KnowledgeBase(View):
             base_url: Where the source is on the web, for the links in citations.
             password: Opens locked files, and is never stored. By default, `OPENBOOK_PASSWORD`.
             force: Go on even if over half of the source, and over 20 documents, would be removed.
-            quick: Store text and keywords, and leave the vectors to a later sync unless they are few.
+            quick: Store text and keywords, and leave the vectors and a folder's scans to a later sync, unless the
+                vectors are few.
             progress: Called as the work goes on.
 
         Returns:

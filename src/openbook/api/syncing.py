@@ -39,10 +39,13 @@ Syncable: TypeAlias = str | os.PathLike[str] | Connector | Iterable[Document]
 class Syncing:
     """Serves one call of `sync`. The password opens files that are locked."""
 
-    def __init__(self, engine: Engine, writer: Writer, run: Run, auditor: Auditor, password: str | None) -> None:
+    def __init__(
+        self, engine: Engine, writer: Writer, run: Run, auditor: Auditor, password: str | None, *, defers_ocr: bool
+    ) -> None:
         self._engine, self._store, self._writer, self._run = engine, engine.store, writer, run
         self._auditor = auditor
         self._parser: FileParser = engine.workers.parser(password)
+        self._parser_without_ocr = engine.workers.parser(password, defers_ocr=True) if defers_ocr else None
         self._settings = engine.config.named.settings()
 
     def sync(self, named: Syncable, options: SyncOptions) -> None:
@@ -145,7 +148,8 @@ class Syncing:
             raise InputError(f"{path} is the knowledge base's own folder. Keep the documents in another.")
         table = AllowTable.for_source(read_allow_table(), source, inside, options.rule)
         connector = FolderConnector(Path(source.address), self._parser.load, self._store.folder)
-        return Target(source, connector, inside, self._rules_of_lone_files(sources, source), table)
+        defaults = self._rules_of_lone_files(sources, source)
+        return Target(source, connector, inside, defaults, table, parser_without_ocr=self._parser_without_ocr)
 
     def _rules_of_lone_files(self, sources: dict[str, Source], source: Source) -> dict[str, Rule]:
         """Rules that keep a restricted file, once synced alone, from turning public when its folder is synced."""

@@ -33,12 +33,12 @@ class Workers:
         self._cluster: Any = None
         self._idle_drawers: list[Worker] = []
 
-    def parser(self, password: str | None = None) -> FileParser:
+    def parser(self, password: str | None = None, *, defers_ocr: bool = False) -> FileParser:
         """What parses files. The password opens those that are locked."""
         settings = self._settings
         if not settings.scheduler:
-            return file_parsers(settings, self._formats, password)
-        one_at_a_time = file_parsers(replace(settings, workers=1), self._formats, password)
+            return file_parsers(settings, self._formats, password, defers_ocr=defers_ocr)
+        one_at_a_time = file_parsers(replace(settings, workers=1), self._formats, password, defers_ocr=defers_ocr)
         parser: FileParser = _dask().ClusterParsers(self._dask_cluster(), one_at_a_time)
         return parser
 

@@ -13,6 +13,7 @@ from openbook.api.backend import Backend
 from openbook.cli import options
 from openbook.cli.terminal import counted, say, say_json, shown_progress, tell
 from openbook.config.settings import RECORDED
+from openbook.core.protocols import Progress
 from openbook.errors import InputError, OpenbookError, SourceError
 from openbook.types import Problem, Report, Usage
 
@@ -74,7 +75,7 @@ def remove(args: Namespace) -> bool:
     with options.open_knowledge_base(args) as kb:
         kb.require_created()
         report = kb.remove(args.ids, source=args.source)
-    _tell_problems(report)
+    tell_problems(report)
     if args.json:
         say_json(report)
     else:
@@ -111,7 +112,7 @@ def reindex(args: Namespace) -> bool:
     settings = options.settings(args)
     with Backend.unchecked(options.location(args), **settings) as kb, shown_progress() as progress:
         report = kb.reindex(progress=progress, **{name: settings[name] for name in (*RECORDED, "preset")})
-    _tell_problems(report)
+    tell_problems(report)
     if args.json:
         say_json(report)
     else:
@@ -119,15 +120,15 @@ def reindex(args: Namespace) -> bool:
     return True
 
 
-def sync_paths(kb: Backend, args: Namespace, *, quick: bool = False) -> Report:
+def sync_paths(kb: Backend, args: Namespace, *, quick: bool = False, also_tell: Progress | None = None) -> Report:
     """Sync each path, or with none every stored one. Prints the problems, and returns the reports added up."""
     if args.name and len(args.paths) > 1:
         raise InputError("--name names one source. Give one path with it.")
     total = Report()
-    with shown_progress() as progress:
+    with shown_progress(also_tell) as progress:
         for path in args.paths or [None]:
             report = kb.sync(path, progress=progress, quick=quick, **options.sync_options(args))
-            _tell_problems(report)
+            tell_problems(report)
             for field in fields(Report):
                 setattr(total, field.name, getattr(total, field.name) + getattr(report, field.name))
     return total
@@ -164,7 +165,7 @@ def problem_lines(label: str, problems: Sequence[Problem]) -> list[str]:
     return lines
 
 
-def _tell_problems(report: Report) -> None:
+def tell_problems(report: Report) -> None:
     for line in _problem_lines(report):
         tell(line)
 

@@ -5,8 +5,6 @@ import os
 import signal
 import threading
 from argparse import Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 from importlib import resources
 from pathlib import Path
@@ -15,7 +13,7 @@ from openbook.access import sites
 from openbook.api.backend import Backend
 from openbook.api.backend_view import BackendView
 from openbook.cli import options
-from openbook.cli.indexing import show_watch, summary, sync_paths
+from openbook.cli.background import syncing
 from openbook.cli.terminal import say, say_json, say_table, tell
 from openbook.core.extras import import_extra
 from openbook.errors import InputError
@@ -37,26 +35,10 @@ def serve(args: Namespace) -> bool:
         with running.bind(args.host, args.port) as bound:
             feedback_file = args.feedback and Path(args.feedback)
             service = Service(kb, url=running.url_of(bound), is_loopback=is_loopback, feedback_file=feedback_file)
-            if args.paths:
-                tell(summary(sync_paths(kb, args)))
-            kb.create()  # an empty knowledge base can be filled by uploads
-            kb.load_models()
-            with _watching(kb, args) if args.watch else nullcontext():
+            with syncing(kb, args, service.show_indexing, service.end_indexing):
+                kb.load_models()
                 running.serve(service, bound, lambda url: _say_ready(url, as_json=args.json))
     return True
-
-
-@contextmanager
-def _watching(kb: Backend, args: Namespace) -> Iterator[None]:
-    """Watch the paths on a thread of its own, for as long as the block runs."""
-    cancel = threading.Event()
-    watcher = threading.Thread(target=show_watch, args=(kb, args, cancel))
-    watcher.start()
-    try:
-        yield
-    finally:
-        cancel.set()
-        watcher.join()
 
 
 def _say_ready(url: str, *, as_json: bool) -> None:

@@ -58,8 +58,20 @@ def counted(number: int, noun: str) -> str:
 
 
 @contextmanager
-def shown_progress() -> Iterator["Progress"]:
+def shown_progress(also_tell: "Progress | None" = None) -> Iterator["Progress"]:
     """A `progress` function that shows bars in a terminal, and a line now and then in a log."""
+    with _bars_or_lines() as show:
+
+        def advance(task: str, done: int, total: int | None) -> None:
+            show(task, done, total)
+            if also_tell:
+                also_tell(task, done, total)
+
+        yield advance
+
+
+@contextmanager
+def _bars_or_lines() -> Iterator["Progress"]:
     if not sys.stderr.isatty():
         yield _ProgressLines()
         return

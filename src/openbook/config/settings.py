@@ -95,7 +95,7 @@ class Settings:
     pool: int = _setting(100, "How many chunks each retriever fetches.", least=1, most=5000)
     dense_weight: float = _setting(0.6, "Dense search's share of the fused score.", least=0, most=1)
     rerank: bool = _setting(True, "Whether the reranker runs.")
-    candidates: int = _setting(16, "How many chunks are reranked; never fewer than k.", least=1, most=5000)
+    candidates: int = _setting(16, "The most chunks that are reranked; never fewer than k.", least=1, most=5000)
     rerank_weight: float = _setting(0.45, "The reranker's share of the final score.", least=0, most=1)
     steps: tuple[str, ...] = _setting(
         STEPS, "The retrieval steps that run, with commas between, or `none`.", each=STEPS
@@ -123,6 +123,7 @@ class Settings:
         "infer",
     )
     unsupported: str = _setting("mark", "What happens to an unsupported claim.", choices=("mark", "drop", "refuse"))
+    answer_cache_mb: float = _setting(32.0, "Memory for the answers to questions that come again. 0 is none.", least=0)
 
     prices: dict[str, list[float]] | None = _setting(
         None, """US dollars for a million tokens in and out, as in {"openai:MODEL": [0.4, 1.6]}.""", dict

@@ -58,6 +58,11 @@ class Reranker(Protocol):
         """For each text, the log-odds that it is relevant."""
 
 
+def is_local(reranker: Reranker) -> bool:
+    """Whether it runs here, where each token costs time. A hosted one costs by the call."""
+    return getattr(reranker, "is_local", False)
+
+
 class Reader(Protocol):
     def read(self, question: str, texts: Sequence[str]) -> list[ReaderAnswer]:
         """The likeliest answer in each text."""
@@ -130,6 +135,12 @@ class Snapshot(Protocol):
 
     def next_generation(self) -> Generation | None:
         """The one that a `reindex` is building."""
+
+    def revision(self) -> str:
+        """What changes when any document, its vectors or its audience does. A restored backup has its own."""
+
+    def audiences(self, groups: Sequence[str]) -> list[int]:
+        """The `allow` lists that admit one of these groups, by id. Callers with the same ones see the same."""
 
     def tuned_settings(self) -> dict[str, Any]: ...
 
@@ -234,7 +245,8 @@ class Transaction(Snapshot, Protocol):
 
     def put_vectors(self, vectors: Mapping[bytes, Vectors]) -> None: ...
 
-    def drop_unused_vectors(self) -> None: ...
+    def tidy(self) -> bool:
+        """Delete a batch of what is no longer used, and return whether there may be more. It ends a run of writes."""
 
     def put_source(self, source: Source) -> None: ...
 
@@ -295,6 +307,9 @@ class Store(Protocol):
 
     def activity(self, *, writes: bool = False) -> AbstractContextManager[Activity]:
         """A transaction on what the server's users do. It never waits for `write`."""
+
+    def tidy(self) -> None:
+        """Delete all that is no longer used, in transactions that keep no other writer waiting for long."""
 
     def check(self, *, rebuild: bool) -> list[str]:
         """Compare the derived indexes with the database, and say what had to be repaired."""

@@ -16,6 +16,8 @@ from openbook.types import Metadata
 Vectors: TypeAlias = NDArray[np.float32]
 SourceKind: TypeAlias = Literal["folder", "file", "iterable", "remote", "connector"]
 Origin: TypeAlias = Literal["given", "configured", "kept", "guessed", "vacated"]
+OCR_COMES_LATER = "OCR comes with the vectors: `openbook index` finishes both."
+"""Ends what a parser says of a scan that it was told to leave."""
 NOBODY = "(nobody)"
 """The group that no caller is in. It stands for an `allow` that admits nobody, as the empty list admits everyone."""
 

@@ -56,7 +56,9 @@ def run_question(view: BackendView, question: Question, gold: Gold, *, answering
     view = view.within(question.groups)
     started = time.perf_counter()
     if answering:
-        answer = view.ask(question.text, where=question.where, history=question.history)
+        answer = view.with_settings(answer_cache_mb=0).ask(
+            question.text, where=question.where, history=question.history
+        )
         passages = Passages(answer.passages, answer.trace)
         correct = is_correct(answer, question, gold)
     else:

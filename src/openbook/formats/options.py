@@ -1,4 +1,4 @@
-"""What a parser is given beside a file's bytes. Each field but the password is a setting of the same name."""
+"""What a parser is given beside a file's bytes. Each field but the first two is a setting of the same name."""
 
 from dataclasses import dataclass
 
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class ReadOptions:
     password: str | None = None
+    defers_ocr: bool = False
     ocr: str = "auto"
     """The engine: auto, tesseract, rapidocr or none."""
     ocr_language: str = "eng"

@@ -16,11 +16,14 @@ from openbook.indexing.options import SyncOptions
 from openbook.indexing.permissions import grant_over
 from openbook.indexing.reading import ItemReader, Read
 from openbook.indexing.removing import is_mass_removal, refuse_mass_removal
+from openbook.indexing.run import Run
 from openbook.indexing.writes import GroupGone, GroupNarrowed, Incoming, Mended, Relabel, Removal, Write
-from openbook.types import Problem, Report
+from openbook.types import Problem
 
 Step: TypeAlias = Item | Write
 """An item is to be fetched."""
+_BEFORE_OCR = "before OCR "
+"""Starts the fingerprint of a file whose scans were left for later."""
 _HELD_BACK = (
     "is held back, since folders were moved and it is unclear which rule is its own. Index {} with --allow or --public"
 )
@@ -40,11 +43,12 @@ class Comparison:
         why_left_out: Callable[[str], str | None],
         reader: ItemReader,
         kept: Collection[str],
-        report: Report,
+        run: Run,
         options: SyncOptions,
     ) -> None:
         self._known, self._source, self._rules, self._why_left_out = known, known.source, rules, why_left_out
-        self._reader, self._kept, self._report, self._options = reader, kept, report, options
+        self._reader, self._kept, self._options = reader, kept, options
+        self._run, self._report = run, run.report
         self._keeps_items = self._source.kind in ("remote", "connector")
         self._old_failures = dict(known.failures)
         """Those that this sync has yet to repeat or mend."""
@@ -149,17 +153,25 @@ class Comparison:
 
     def _is_current(self, entry: Entry, fingerprint: str) -> bool:
         lacks_original = self._reader.keeps_originals and entry.original and entry.original.digest not in self._kept
-        return bool(fingerprint) and entry.fingerprint == fingerprint and not lacks_original
+        return self._holds(entry.fingerprint, fingerprint) and not lacks_original
 
     def _was_read_in_vain(self, failure: Failure, fingerprint: str) -> bool:
         is_retried = failure.outcome == "failed" and self._options.retry_failed
-        return bool(fingerprint) and failure.fingerprint == fingerprint and not is_retried
+        return self._holds(failure.fingerprint, fingerprint) and not is_retried
+
+    def _holds(self, stored: str, fingerprint: str) -> bool:
+        """Whether reading a file again would give what is stored."""
+        is_deferred = self._reader.defers_ocr and stored == _BEFORE_OCR + fingerprint
+        self._run.has_deferred_ocr |= is_deferred
+        return bool(fingerprint) and (stored == fingerprint or is_deferred)
 
     def _take(self, read: Read) -> Iterator[Write]:
         item, result = read.item, read.result
         is_handed_in = isinstance(item, DocumentItem)
         doc_id = item.path if is_handed_in else self._id_of(item.path)
         fingerprint = "" if is_handed_in else self._reader.fingerprint(item) or ""
+        if self._reader.defers_ocr and read.awaits_ocr:
+            self._run.has_deferred_ocr, fingerprint = True, _BEFORE_OCR + fingerprint
         if not is_handed_in and not isinstance(result, ReadError):
             try:
                 result = checked_document(replace(result, id=doc_id))
@@ -178,7 +190,8 @@ class Comparison:
     def _fail(self, doc_id: str, item: Item, error: ReadError, fingerprint: str) -> Iterator[Write]:
         """Only a file that was emptied loses its text. One that has become unreadable keeps its last good version."""
         is_indexed, is_empty = doc_id in self._known.entries, isinstance(error, EmptyFileError)
-        is_skipped = is_empty or (isinstance(error, UnsupportedFileError) and not is_indexed)
+        is_deferred = fingerprint.startswith(_BEFORE_OCR)
+        is_skipped = is_empty or is_deferred or (isinstance(error, UnsupportedFileError) and not is_indexed)
         outcome: Literal["failed", "skipped"] = "skipped" if is_skipped else "failed"
         yield from self._leave_out(Failure(doc_id, outcome, error.reason, fingerprint, item))
         if is_empty and is_indexed:

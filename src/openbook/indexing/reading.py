@@ -12,7 +12,7 @@ from typing import IO, TypeVar
 from openbook.connectors import Blob, Checkpoint, Connector, Item
 from openbook.core.listing import DocumentItem
 from openbook.core.protocols import FileParser
-from openbook.core.records import OriginalRef
+from openbook.core.records import OCR_COMES_LATER, OriginalRef
 from openbook.errors import InputError, ReadError
 from openbook.indexing.archives import Archives
 from openbook.indexing.digests import bytes_digest, text_digest
@@ -39,6 +39,11 @@ class Read:
     data: bytes | None = None
     """The file, if originals are kept."""
 
+    @property
+    def awaits_ocr(self) -> bool:
+        remarks = [self.result.reason] if isinstance(self.result, ReadError) else self.result.warnings
+        return any(OCR_COMES_LATER in remark for remark in remarks)
+
 
 class ItemReader:
     """Reads one connector's items, up to `fetches` at a time, or as many as the parser takes if that is more."""
@@ -47,6 +52,7 @@ class ItemReader:
         self, connector: Connector, parser: FileParser, run: Run, *, fetches: int = 1, keeps_originals: bool = False
     ) -> None:
         self.keeps_originals = keeps_originals
+        self.defers_ocr = False
         self.archives = Archives(connector, parser)
         self._parser, self._run, self._fetches = parser, run, fetches
         self._stack = ExitStack()
@@ -55,6 +61,10 @@ class ItemReader:
         self._spool: IO[bytes] | None = None
         self._spooled: dict[str, tuple[Item, int]] = {}
         self._versions: dict[str, str | None] = {}
+
+    def defer_ocr(self, parser: FileParser) -> None:
+        """Read with this parser, which leaves scans for later. Nothing may have been read yet."""
+        self._parser, self.defers_ocr = parser, True
 
     def fingerprint(self, item: Item) -> str | None:
         """What changes when an item or its parser does. An empty one proves nothing. None if it has no parser."""

@@ -27,9 +27,9 @@ def reindex(store: Store, run: Run, compute: Compute, pending: PendingChunks, re
             _require_ours(tx, generation)
             if not tx.unstaged_ids(generation.id) and not tx.count_pending(generation.id, EVERYTHING):
                 tx.switch_generation(generation.id)
-                tx.drop_unused_vectors()
                 run.report.updated += tx.ids(EVERYTHING)
-                return
+                break
+    store.tidy()
 
 
 def _stage_documents(store: Store, run: Run, compute: Compute, generation: Generation) -> None:

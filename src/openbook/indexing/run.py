@@ -6,6 +6,7 @@ from threading import Event
 
 from openbook.core.meter import metered
 from openbook.core.protocols import Progress
+from openbook.core.records import OCR_COMES_LATER
 from openbook.errors import CancelledError
 from openbook.types import Report
 
@@ -15,6 +16,7 @@ class Run:
 
     def __init__(self, progress: Progress | None = None, cancel: Event | None = None) -> None:
         self.report = Report()
+        self.has_deferred_ocr = False
         self._progress = progress
         self._cancel = cancel
         self._removed: dict[str, None] = {}
@@ -38,6 +40,12 @@ class Run:
         self._removed.pop(doc_id, None)
         (self.report.updated if was_there else self.report.added).append(doc_id)
 
+    def take_back_remarks(self) -> None:
+        """Before a second pass, which reads the scans, and lists what is left out once more."""
+        report = self.report
+        report.warnings = [warning for warning in report.warnings if OCR_COMES_LATER not in warning]
+        report.failed, report.skipped = [], []
+
     def counts(self) -> tuple[int, int, int]:
         """How many documents it has added, updated and removed so far."""
         return len(self.report.added), len(self.report.updated), len(self.report.removed) + len(self._removed)
@@ -53,6 +61,7 @@ class Run:
         """The report, with each id in one of its lists, once."""
         report = self.report
         report.removed += self._removed
+        report.warnings = list(dict.fromkeys(report.warnings))
         listed: set[str] = set()
         for doc_ids in (report.removed, report.added, report.updated, report.unchanged):
             doc_ids[:] = [doc_id for doc_id in dict.fromkeys(doc_ids) if doc_id not in listed]

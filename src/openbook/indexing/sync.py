@@ -13,7 +13,7 @@ from openbook.connectors import Connector, Item, Unreadable
 from openbook.core.listing import Listed, Walker
 from openbook.core.paths import id_part, is_under, lineage
 from openbook.core.patterns import Patterns
-from openbook.core.protocols import Store
+from openbook.core.protocols import FileParser, Store
 from openbook.core.records import Rule, Source
 from openbook.errors import SourceError
 from openbook.indexing.allow_table import AllowTable
@@ -45,6 +45,8 @@ class Target:
     """The rules that openbook.toml's `[[sources]]` give its paths."""
     total: int | None = None
     """How many items it has, if that is known."""
+    parser_without_ocr: FileParser | None = None
+    """Given if scans may be left for later."""
 
 
 class Sync:
@@ -95,6 +97,10 @@ class Sync:
             self._refuse_if_emptied(known, listing)
         if not self._register(known, rules, reorganisation):
             return False
+        # Where rules follow moved files, a file must have the same text at every sync.
+        has_inner_rules = known.has_inner_rules or replace(known, rules=rules).has_inner_rules
+        if self._target.parser_without_ocr and not has_inner_rules:
+            self._reader.defer_ocr(self._target.parser_without_ocr)
         is_walked = isinstance(self._target.connector, Walker) and not has_followed
         is_filtered = is_walked and not self._reader.archives.has_listed_members  # a walk does not go into archives
         self._write(known, rules, listing, self._leaving_out(rules, Patterns({} if is_filtered else rules)))
@@ -194,7 +200,7 @@ class Sync:
         if self._reader.keeps_originals:
             with self._store.read() as snapshot:
                 kept = snapshot.kept_originals()
-        comparison = Comparison(known, rules, why, self._reader, kept, self._run.report, self._options)
+        comparison = Comparison(known, rules, why, self._reader, kept, self._run, self._options)
         steps: Iterable[Step] = comparison.steps(listing)
         total = self._target.total
         if isinstance(listing, list) and self._source.is_local:

@@ -50,6 +50,7 @@ async def me(caller: CallerDep, service: ServiceDep) -> Response:
             "notice": caller.notice,
             "keep_questions_days": settings.keep_questions_days,
             "max_upload_mb": settings.max_upload_mb,
+            "indexing": service.indexing,
             "has_widget": bool(settings.widget_origins),
         }
     )

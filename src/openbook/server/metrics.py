@@ -5,6 +5,7 @@ from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 
+from openbook.api.answer_cache import CACHE_STAGE
 from openbook.types import Answer, Outcome, SourceStatus, Status, Trace
 
 _BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
@@ -39,7 +40,8 @@ class Metrics:
         self.count_stages(answer.trace)
 
     def count_stages(self, trace: Trace) -> None:
-        for stage in trace.stages:
+        cache = trace.stage(CACHE_STAGE)
+        for stage in [cache] if cache else trace.stages:  # the others did not run again
             self._stages.labels(stage.name).observe(stage.ms / 1000)
         usage = trace.usage
         self._tokens.labels("input").inc(usage.input_tokens)

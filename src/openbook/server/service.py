@@ -55,6 +55,8 @@ class Service:
         self.writes = WorkQueue(2, settings.max_queue)
         self.upload_names = NameLocks()
         self.syncs = Syncs(kb)
+        self.indexing: dict[str, Any] | None = None
+        """How far the sync at the start has come. It has no counts, as it is for users who see only some files."""
         self.recent_answers = RecentAnswers()
         self.metrics = Metrics()
 
@@ -73,6 +75,12 @@ class Service:
         finally:
             expiring.cancel()
             await to_thread.run_sync(self.syncs.close)
+
+    def show_indexing(self, task: str, done: int, total: int | None) -> None:
+        self.indexing = {"task": task, "percent": 100 * done // total if total else None}
+
+    def end_indexing(self) -> None:
+        self.indexing = None
 
     async def search(self, request: Request | None, view: BackendView, query: str, **options: Any) -> Passages:
         found = await self.queries.call(request, lambda has_left: view.search(query, cancel=has_left, **options))

@@ -12,6 +12,7 @@ from openbook.stores.sql.activity import SqlActivity
 from openbook.stores.sql.copying import ACTIVITY_TABLES, copy_documents, copy_tables, refuse_if_filled
 from openbook.stores.sql.snapshot import SqlSnapshot
 from openbook.stores.sql.transaction import SqlTransaction
+from openbook.stores.sql.trimming import TRIMMED
 from openbook.types import IndexStatus
 
 
@@ -48,6 +49,12 @@ class SqlStore(ABC):
             yield tx
         self._indexes.catch_up()
 
+    def tidy(self) -> None:
+        has_more = True
+        while has_more:
+            with self.write() as tx:
+                has_more = tx.tidy()
+
     def check(self, *, rebuild: bool) -> list[str]:
         return self._indexes.check(rebuild=rebuild)
 
@@ -56,9 +63,9 @@ class SqlStore(ABC):
 
         A new log makes every derived index start again, on every machine, and so forget what was removed.
         """
+        self.tidy()
         with self._transaction() as tx:
-            tx.drop_unused_vectors()
-            if tx.value("SELECT 1 FROM changes WHERE is_added = 0 LIMIT 1"):
+            if tx.state(TRIMMED) or tx.value("SELECT 1 FROM changes WHERE is_added = 0 LIMIT 1"):
                 tx.restart_log()
         self._indexes.catch_up(for_search=True)
         self._vacuum()

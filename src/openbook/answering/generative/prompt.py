@@ -41,7 +41,7 @@ def build_prompt(
     tracer: Tracer,
 ) -> Prompt:
     """Fit the prompt into the budget, by dropping old turns, and then whole passages from the bottom."""
-    turns, template = _fitting_turns(history, budget), template and _checked_template(template)
+    turns, template = _fitting_turns(history, budget), template and checked_template(template)
     blocks = _fitting_blocks(passages, budget - count_tokens(_messages(question, turns, [], template)))
     if passages and not blocks:
         raise InputError(
@@ -63,7 +63,7 @@ def count_fitting(
     question: str, history: Sequence[Message], passages: Sequence[NumberedPassage], *, template: str | None, budget: int
 ) -> int:
     """How many of the passages `build_prompt` would keep."""
-    turns, template = _fitting_turns(history, budget), template and _checked_template(template)
+    turns, template = _fitting_turns(history, budget), template and checked_template(template)
     return len(_fitting_blocks(passages, budget - count_tokens(_messages(question, turns, [], template))))
 
 
@@ -81,7 +81,8 @@ def _fitting_blocks(passages: Sequence[NumberedPassage], room: int) -> list[str]
     return blocks
 
 
-def _checked_template(template: str) -> str:
+def checked_template(template: str) -> str:
+    """The template itself, if the setting names its file."""
     if not _SLOT.search(template) and "\n" not in template:
         with suppress(OSError, ValueError):
             template = Path(template).expanduser().read_text(encoding="utf-8-sig")

@@ -6,6 +6,7 @@ from statistics import median, median_low
 
 from PIL.Image import Image
 
+from openbook.core.records import OCR_COMES_LATER
 from openbook.formats import heartbeat
 from openbook.formats.ocr.choice import engine_name, remedy
 from openbook.formats.ocr.words import OcrResult, read_picture
@@ -27,6 +28,8 @@ def read_scans(
     engine = engine_name(options)
     if not engine:
         return remedy(options)
+    if options.defers_ocr:
+        return OCR_COMES_LATER
     typed = [run for number, page in enumerate(pages, 1) if number not in problems for run in page.runs]
     size = body_style(typed).size if typed else _USUAL_SIZE
     for number, picture in zip(numbers, pictures(numbers), strict=True):

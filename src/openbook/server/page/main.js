@@ -3,6 +3,7 @@
 import { Admin } from "./admin/admin.js";
 import { get, hasKey, setKey } from "./api.js";
 import { Conversation } from "./chat/conversation.js";
+import { IndexingNotice } from "./indexing.js";
 import { BatchBadge } from "./library/batch-panel.js";
 import { Library } from "./library/library.js";
 import { route } from "./route.js";
@@ -54,6 +55,7 @@ function Layout() {
       <${Sidebar} close=${() => setMenuOpen(false)} />
       <main>
         ${me.get().notice && html`<${Problem}>${me.get().notice}<//>`}
+        <${IndexingNotice} />
         ${screen !== "library" && html`<${BatchBadge} />`}
         <${Screen} screen=${screen} item=${item} />
       </main>

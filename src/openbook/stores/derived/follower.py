@@ -84,7 +84,7 @@ class Follower(Generic[Index]):
                 self.catch_up()
                 with self._read() as snapshot:
                     if index := self.at(snapshot):
-                        return index.matches(self._log(snapshot).expected(), snapshot)
+                        return index.matches(self._log(snapshot), snapshot)
         return False
 
     def _log(self, snapshot: SqlSnapshot) -> Log:

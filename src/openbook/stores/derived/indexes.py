@@ -10,7 +10,9 @@ from openbook.errors import StoreError
 from openbook.stores.derived.follower import Follower, ReadSnapshot
 from openbook.stores.derived.keywords import KeywordIndex
 from openbook.stores.derived.searcher import Nearest, SqlSearcher, translate_index_errors
+from openbook.stores.derived.sifting import Sifted
 from openbook.stores.derived.vectors import VectorIndex
+from openbook.stores.sql.visible import ResolvedScopes
 from openbook.types import IndexStatus
 
 _TRIES = 20
@@ -46,6 +48,7 @@ class Indexes:
         self._root, self._read, self._lock_timeout = root, read, lock_timeout
         self._external, self._is_lazy = external, is_lazy
         self._followers: dict[Path, list[Follower[Any]]] = {}
+        self._scopes = ResolvedScopes()
 
     @contextmanager
     def search(self) -> Iterator[SqlSearcher]:
@@ -67,8 +70,8 @@ class Indexes:
                     found = caught_up.get(generation.id, found)
                 if all(found):
                     keywords = found[0]
-                    vectors = self._external or found[1]
-                    yield SqlSearcher(snapshot.connection, keywords, vectors)
+                    vectors = Sifted(self._external) if self._external else found[1]
+                    yield SqlSearcher(snapshot.connection, keywords, vectors, self._scopes)
                     return
             with translate_index_errors():
                 self._live_followers()

@@ -4,14 +4,16 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import compress
 from pathlib import Path
 
 import tantivy
-from tantivy import Occur, Query
+from tantivy import FieldType, Occur, Order, Query
 
 from openbook.core.records import EVERYTHING, Hit
-from openbook.stores.sql.log import Changes, ChunkRef, Position, Visible
+from openbook.stores.sql.log import Changes, ChunkRef, Log, Position
 from openbook.stores.sql.snapshot import SqlSnapshot
+from openbook.stores.sql.visible import Visible
 from openbook.text.abbreviations import abbreviations_in, phrase_term, phrase_terms
 from openbook.text.languages import SAMPLE_CHARS, language_of
 from openbook.text.notation import notation_terms
@@ -20,6 +22,7 @@ from openbook.text.prose import label_of
 from openbook.text.words import codes, content_stems, stems
 
 _OPENING_CHARS = 500
+_REFS_AT_A_TIME = 200_000
 _LEAST_HEAP = 15_000_000  # tantivy's bound. It takes its share up front, so a small change gets no more
 _BOOKMARK = 0  # the chunk id of the record that holds the index's position in the log, and so commits with it
 
@@ -122,20 +125,37 @@ class KeywordIndex:
         }
 
     def _best(self, query: Query, visible: Visible, limit: int) -> dict[int, float]:
-        for field, allowed in visible.filters():
-            query = query.and_must_match(Query.const_score_query(self._any_of(field, allowed), 0.0))
+        """Under a broad filter, sifting more results costs less than sending tantivy the list, and finds the same."""
         with _translate_panics():
-            hits = self._searcher.search(query, limit, count=False).hits
-            chunks = self._column("chunk", [address for _, address in hits])
+            for wider in visible.wider_limits(limit):
+                hits = self._searcher.search(query, wider, count=False).hits
+                is_visible = visible.admits(self._column(visible.field, [address for _, address in hits]))
+                if is_visible.sum() >= limit or len(hits) < wider:
+                    return self._by_chunk(list(compress(hits, is_visible))[:limit])
+            for field, allowed in visible.filters():
+                query = query.and_must_match(Query.const_score_query(self._any_of(field, allowed), 0.0))
+            return self._by_chunk(self._searcher.search(query, limit, count=False).hits)
+
+    def _by_chunk(self, hits: list[tuple[float, tantivy.DocAddress]]) -> dict[int, float]:
+        chunks = self._column("chunk", [address for _, address in hits])
         return dict(zip(chunks, (score for score, _ in hits), strict=True))
 
-    def matches(self, expected: list[ChunkRef], snapshot: SqlSnapshot) -> bool:
-        """Whether the index holds exactly these chunks."""
+    def matches(self, log: Log, snapshot: SqlSnapshot) -> bool:
+        """Whether the index holds exactly the chunks that it should."""
         with _translate_panics():
-            chunks = Query.all_query().and_must_not_match(self._bookmark())
-            addresses = [address for _, address in self._searcher.search(chunks, self._searcher.num_docs + 1).hits]
-            columns = [self._column(name, addresses) for name in ChunkRef._fields]
-        return sorted(zip(*columns, strict=True)) == expected
+            return log.matches(self._refs())
+
+    def _refs(self) -> Iterator[tuple[int, ...]]:
+        """Every chunk's `ChunkRef`, in order of id."""
+        last = _BOOKMARK
+        while True:
+            later = Query.range_query(self._schema, "chunk", FieldType.Integer, last + 1, 2**63 - 1)
+            hits = self._searcher.search(later, _REFS_AT_A_TIME, False, "chunk", order=Order.Asc).hits
+            if not hits:
+                return
+            columns = [self._column(name, [address for _, address in hits]) for name in ChunkRef._fields]
+            yield from zip(*columns, strict=True)
+            last = columns[0][-1]
 
     def _query(self, text: str, language: str) -> Query:
         words = dict.fromkeys([*content_stems(text, language), *notation_terms(text, is_query=True)])

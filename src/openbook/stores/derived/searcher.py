@@ -11,8 +11,9 @@ from openbook.errors import StoreError
 from openbook.stores.derived.follower import INDEX_ERRORS
 from openbook.stores.derived.keywords import KeywordIndex
 from openbook.stores.sql.connection import Connection
-from openbook.stores.sql.log import Visible, stored_vectors, visible
+from openbook.stores.sql.log import stored_vectors
 from openbook.stores.sql.snapshot import SqlSnapshot
+from openbook.stores.sql.visible import ResolvedScopes, Visible
 
 
 class Nearest(Protocol):
@@ -25,9 +26,11 @@ class Nearest(Protocol):
 class SqlSearcher(SqlSnapshot):
     """The `Searcher` of both databases."""
 
-    def __init__(self, connection: Connection, keywords: KeywordIndex, vectors: Nearest) -> None:
+    def __init__(
+        self, connection: Connection, keywords: KeywordIndex, vectors: Nearest, scopes: ResolvedScopes
+    ) -> None:
         super().__init__(connection)
-        self._keywords, self._vectors = keywords, vectors
+        self._keywords, self._vectors, self._scopes = keywords, vectors, scopes
         self._visible: dict[Scope, Visible] = {}
 
     def search_keywords(self, query: str, scope: Scope, limit: int) -> dict[int, float]:
@@ -65,7 +68,7 @@ class SqlSearcher(SqlSnapshot):
 
     def _resolve(self, scope: Scope) -> Visible:
         if scope not in self._visible:
-            self._visible[scope] = visible(self, scope)
+            self._visible[scope] = self._scopes.resolve(self, scope)
         return self._visible[scope]
 
 

@@ -3,13 +3,15 @@
 import struct
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from typing import Any
 
-from openbook.core.records import Generation, Recipe, Vectors
+from openbook.core.records import EVERYTHING, Generation, Vectors
 from openbook.stores.derived.follower import ReadSnapshot
 from openbook.stores.postgres.connection import PostgresConnection
-from openbook.stores.sql.log import Log, Position, Visible, stored_vectors
+from openbook.stores.sql.log import Log, Position, stored_vectors
 from openbook.stores.sql.snapshot import SqlSnapshot
 from openbook.stores.sql.transaction import SqlTransaction
+from openbook.stores.sql.visible import Visible
 
 # Up to here an exact scan is as quick as the graph. Under a filter the graph must go further, so the bound is higher.
 _FEW_ROWS, _FEW_NUMBERS = 4000, 15_000_000
@@ -28,7 +30,7 @@ class PostgresTransaction(SqlTransaction):
         self._followed = self._last_seq()
 
     def follow_log(self) -> None:
-        """Apply this transaction's changes to `embeddings`. Call it before the commit."""
+        """Add this transaction's new vectors to `embeddings`. Call it before the commit."""
         last_seq = self._last_seq()
         if last_seq == self._followed:
             return
@@ -36,10 +38,13 @@ class PostgresTransaction(SqlTransaction):
             self._apply(generation, Position(self._followed))
         self._followed = last_seq
 
-    def begin_generation(self, recipe: Recipe) -> Generation:
-        generation = super().begin_generation(recipe)
-        self._create_graph(generation)
-        return generation
+    def switch_generation(self, generation: int) -> None:
+        self._create_missing_graphs()
+        super().switch_generation(generation)
+
+    def tidy(self) -> bool:
+        self._create_missing_graphs()
+        return super().tidy()
 
     def restart_log(self) -> None:
         super().restart_log()
@@ -58,29 +63,33 @@ class PostgresTransaction(SqlTransaction):
 
     def rebuild(self, generation: Generation) -> None:
         """Fill a generation's embeddings anew. The graph is built last, which is quicker than growing it."""
-        self._drop_embeddings(generation.id)
+        self.rows("DELETE FROM embeddings WHERE generation = ?", generation.id)
+        self._drop_graph(generation.id)
         self._apply(generation, Position())
-        self._create_graph(generation)
-        self.rows("ANALYZE embeddings")
+        self._create_missing_graphs()
 
-    def _drop_generation(self, generation: int) -> None:
-        super()._drop_generation(generation)
-        self._drop_embeddings(generation)
+    def _retire(self, generation: int) -> None:
+        super()._retire(generation)
+        self._drop_graph(generation)
 
-    def _drop_embeddings(self, generation: int) -> None:
-        self.rows("DELETE FROM embeddings WHERE generation = ?", generation)
+    def _delete_chunks(self, test: str, *values: Any) -> None:
+        self.rows(f"DELETE FROM embeddings WHERE chunk IN (SELECT id FROM chunks WHERE {test})", *values)
+        super()._delete_chunks(test, *values)
+
+    def _drop_graph(self, generation: int) -> None:
         self.rows(f"DROP INDEX IF EXISTS nearest_{generation}")
 
-    def _create_graph(self, generation: Generation) -> None:
-        if 0 < generation.recipe.space.dimension <= _MOST_INDEXED_DIMENSIONS:
-            self.rows(f"""CREATE INDEX nearest_{generation.id} ON embeddings
-                USING hnsw (({_typed_column(generation)}) halfvec_ip_ops) WHERE generation = {generation.id}""")
+    def _create_missing_graphs(self) -> None:
+        for generation in self.live_generations():
+            if _lacks_graph(generation, self):
+                self.rows(f"""CREATE INDEX nearest_{generation.id} ON embeddings
+                    USING hnsw (({_typed_column(generation)}) halfvec_ip_ops) WHERE generation = {generation.id}""")
+                self.rows("ANALYZE embeddings")
 
     def _apply(self, generation: Generation, position: Position) -> None:
         log = Log(self, generation.id, "vectors")
         header = struct.pack(">HH", generation.recipe.space.dimension, 0)
         while (changes := log.after(position, _BATCH)).position != position:
-            self.rows("DELETE FROM embeddings WHERE chunk = ANY(?::bigint[])", changes.dropped)
             vectors = stored_vectors(self, [ref.chunk for ref in changes.added])[1].astype(">f2")
             with self._raw.cursor().copy("COPY embeddings FROM STDIN (FORMAT binary)") as copy:
                 copy.set_types(["int8", "int8", "int8", "int8", "bytea"])  # the bytes are halfvec's binary form
@@ -105,9 +114,10 @@ class Embeddings:
         """
         generation = snapshot.generation()
         assert generation is not None
-        tests = "".join(f" AND {field} = ANY(?::bigint[])" for field, _ in visible.filters())
+        filters = visible.filters()
+        tests = "".join(f" AND {field} = ANY(?::bigint[])" for field, _ in filters)
         rows = f"FROM embeddings WHERE generation = {generation.id}{tests}"
-        values = [allowed for _, allowed in visible.filters()]
+        values = [allowed for _, allowed in filters]
         vector = str(query.round(6).tolist())
         few = max(_FEW_ROWS, _FEW_NUMBERS // len(query) if values else 0)
         if snapshot.value(f"SELECT count(*) FROM (SELECT 1 {rows} LIMIT {few}) few", *values) == few:
@@ -142,12 +152,19 @@ class Embeddings:
 
 
 def _matches_database(generation: Generation, snapshot: SqlSnapshot) -> bool:
-    held = snapshot.rows(
-        "SELECT chunk, document, audience FROM embeddings WHERE generation = ? ORDER BY 1", generation.id
-    )
-    needs_graph = 0 < generation.recipe.space.dimension <= _MOST_INDEXED_DIMENSIONS
-    has_graph = snapshot.value("SELECT to_regclass(?) IS NOT NULL", f"nearest_{generation.id}")
-    return held == Log(snapshot, generation.id, "vectors").expected() and has_graph == needs_graph
+    sql = f"SELECT chunk, document, audience FROM embeddings WHERE generation = {generation.id}"
+    is_whole = Log(snapshot, generation.id, "vectors").matches(snapshot.connection.stream(sql))
+    return is_whole and not _lacks_graph(generation, snapshot)
+
+
+def _lacks_graph(generation: Generation, snapshot: SqlSnapshot) -> bool:
+    """A graph is due once a load has ended with enough rows. Building it then is quicker than growing it."""
+    if not 0 < generation.recipe.space.dimension <= _MOST_INDEXED_DIMENSIONS:
+        return False
+    if snapshot.value("SELECT to_regclass(?) IS NOT NULL", f"nearest_{generation.id}"):
+        return False
+    sql = f"SELECT count(*) FROM (SELECT 1 FROM embeddings WHERE generation = {generation.id} LIMIT {_FEW_ROWS}) few"
+    return snapshot.value(sql) == _FEW_ROWS and not snapshot.pending(generation.id, EVERYTHING, 1)
 
 
 def _typed_column(generation: Generation) -> str:

@@ -13,7 +13,8 @@ from chromadb.errors import NotFoundError
 
 from openbook.core.records import Vectors
 from openbook.errors import InputError
-from openbook.stores.sql.log import ChunkRef, Position, Visible
+from openbook.stores.sql.log import ChunkRef, Position
+from openbook.stores.sql.visible import Visible
 
 _BATCH = 300  # the most that Chroma Cloud takes or gives in a call
 _MOST_IN_A_FILTER = 10_000  # each is a variable of an SQLite statement there

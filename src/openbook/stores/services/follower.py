@@ -16,9 +16,10 @@ from openbook.errors import OpenbookError, StoreError, VectorIndexError
 from openbook.stores.derived.follower import ReadSnapshot
 from openbook.stores.derived.vectors import with_margin
 from openbook.stores.services.service import CollectionLimitError, VectorService
-from openbook.stores.sql.log import Log, Position, Visible, stored_vectors
+from openbook.stores.sql.log import Log, Position, stored_vectors
 from openbook.stores.sql.snapshot import INDEX_POSITION_PREFIX, SqlSnapshot
 from openbook.stores.sql.transaction import SqlTransaction
+from openbook.stores.sql.visible import Visible
 from openbook.text.urls import without_secrets
 from openbook.types import IndexStatus
 
@@ -46,7 +47,7 @@ class ServiceFollower:
 
     def nearest(self, query: Vectors, visible: Visible, limit: int, snapshot: SqlSnapshot) -> list[int]:
         generation = snapshot.generation()
-        if generation is None or visible.documents == []:
+        if generation is None or visible.is_empty:
             return []
         with self._translate_errors():
             if not self._is_at_head(generation, snapshot):
@@ -167,7 +168,7 @@ class ServiceFollower:
         """
         with self._read() as snapshot:
             held = self._service.refs(self._collection(generation, snapshot))
-            return sorted(held) == Log(snapshot, generation.id, "vectors").expected()
+            return Log(snapshot, generation.id, "vectors").matches(held)
 
     def _live_generations(self) -> list[Generation]:
         """Return the live generations that have vectors, and drop the collections of earlier ones."""

@@ -14,7 +14,8 @@ import tenacity
 
 from openbook.core.records import Vectors
 from openbook.errors import InputError
-from openbook.stores.sql.log import ChunkRef, Position, Visible
+from openbook.stores.sql.log import ChunkRef, Position
+from openbook.stores.sql.visible import Visible
 
 _MOST_RECORDS, _MOST_BYTES = 1000, 2_000_000  # in one write
 _MOST_IN_A_FILTER = _MOST_RESULTS = 10_000

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import Protocol, TypeAlias
 
 from openbook.core.records import Vectors
-from openbook.stores.sql.log import ChunkRef, Position, Visible
+from openbook.stores.sql.log import ChunkRef, Position
+from openbook.stores.sql.visible import Visible
 
 
 class CollectionLimitError(Exception):

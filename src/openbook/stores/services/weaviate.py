@@ -22,7 +22,8 @@ from weaviate.exceptions import UnexpectedStatusCodeError
 from openbook.core.records import Vectors
 from openbook.errors import InputError
 from openbook.stores.services.service import CollectionLimitError
-from openbook.stores.sql.log import ChunkRef, Position, Visible
+from openbook.stores.sql.log import ChunkRef, Position
+from openbook.stores.sql.visible import Visible
 
 _MOST_OBJECTS, _MOST_BYTES = 1000, 4_000_000  # in one call; a server may take as little as 10 MB
 _BYTES_AN_OBJECT = 300  # besides its vector

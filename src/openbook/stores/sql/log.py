@@ -1,13 +1,13 @@
 """What the derived indexes read from the database: the change log, and the chunks that it names."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from openbook.core.records import Scope, Vectors
-from openbook.stores.sql.scope import audiences_of, condition, id_list
+from openbook.core.records import Vectors
+from openbook.stores.sql.scope import id_list
 from openbook.stores.sql.snapshot import HAS_VECTOR, SqlSnapshot
 
 
@@ -51,26 +51,6 @@ class Changes:
     position: Position
 
 
-@dataclass(frozen=True)
-class Visible:
-    """A scope in the numbers that indexes hold. None means all."""
-
-    audiences: list[int] | None = None
-    documents: list[int] | None = None
-
-    def filters(self) -> list[tuple[str, list[int]]]:
-        """The fields of a `ChunkRef` that are filtered on, and their allowed values."""
-        pairs = ("audience", self.audiences), ("document", self.documents)
-        return [(field, allowed) for field, allowed in pairs if allowed is not None]
-
-    def in_parts(self, most: int) -> list[tuple[str, list[int]]]:
-        """Cut the filters into parts of `most` values, for a service that bounds a filter's length."""
-        parts = []
-        for field, allowed in self.filters():
-            parts += [(field, allowed[at : at + most]) for at in range(0, len(allowed), most)]
-        return parts
-
-
 class Log:
     """One index's share of the log. `target` is "keywords" or "vectors"."""
 
@@ -107,23 +87,16 @@ class Log:
         sql = "SELECT count(*) FROM changes WHERE generation = ? AND target = ? AND seq > ?"
         return int(self._snapshot.value(sql, self._generation, self._target, position.seq))
 
-    def expected(self) -> list[ChunkRef]:
-        """What an index at the head holds."""
+    def matches(self, held: Iterable[Sequence[int]]) -> bool:
+        """Whether these `ChunkRef`s, in any order, are just what an index at the head holds."""
         sql = f"""SELECT c.id, d.key, d.audience FROM chunks c JOIN documents d ON d.key = c.document
-            WHERE generation = ? AND {HAS_VECTOR if self._target == "vectors" else "TRUE"} ORDER BY c.id"""
-        return [ChunkRef(*row) for row in self._snapshot.rows(sql, self._generation)]
+            WHERE generation = {self._generation:d} AND {HAS_VECTOR if self._target == "vectors" else "TRUE"}"""
+        return _checksum(held) == _checksum(self._snapshot.connection.stream(sql))
 
 
-def visible(snapshot: SqlSnapshot, scope: Scope) -> Visible:
-    """Resolve a scope to documents if it has a `where`, and else to audiences."""
-    if scope.where is not None:
-        test, values = condition(scope)
-        rows = snapshot.rows(f"SELECT key FROM documents d WHERE {test}", *values)
-        return Visible(documents=[row_id for (row_id,) in rows])
-    if scope.groups is not None:
-        sql, values = audiences_of(scope.groups)
-        return Visible(audiences=[audience for (audience,) in snapshot.rows(sql, *values)])
-    return Visible()
+def _checksum(refs: Iterable[Sequence[int]]) -> int:
+    """A sum that no order changes, so that neither side has to be held in memory."""
+    return sum(hash(tuple(ref)) for ref in refs)
 
 
 def stored_vectors(snapshot: SqlSnapshot, chunk_ids: Sequence[int]) -> tuple[list[int], Vectors]:

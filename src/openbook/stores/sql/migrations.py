@@ -6,6 +6,7 @@ as one that was migrated.
 
 import json
 import re
+import secrets
 from collections.abc import Callable, Iterator
 from importlib import resources
 from typing import Any, Literal, TypeAlias
@@ -62,6 +63,7 @@ def _to_format_2(connection: Connection, dialect: Dialect) -> None:
     sql = """UPDATE documents SET original_name = '', original_digest = ''
         WHERE source IN (SELECT name FROM sources WHERE kind != 'iterable')"""
     connection.rows(sql, ())
+    connection.insert("state", "key, value", [("revision", str(secrets.randbits(62)))])
 
 
 def _rule_rows(source: dict[str, Any]) -> Iterator[tuple[str, ...]]:

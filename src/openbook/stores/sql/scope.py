@@ -37,15 +37,24 @@ def audiences_of(groups: Sequence[str]) -> Condition:
     return f"SELECT 0 UNION SELECT audience FROM audience_groups WHERE name IN ({placeholders(groups)})", list(groups)
 
 
-def condition(scope: Scope) -> Condition:
-    """The SQL test for the documents in a scope, and its values."""
+def condition(scope: Scope, *, of_few: bool = False) -> Condition:
+    """The SQL test for the documents in a scope, and its values.
+
+    With `of_few`, it looks up each document's own facts, and does not first gather all the documents that match.
+    """
     parts: list[Condition] = [("TRUE", [])]
     if scope.groups is not None:
         audiences, values = audiences_of(scope.groups)
         parts.append((f"d.audience IN ({audiences})", values))
     if scope.where is not None:
-        parts.append(_filter(scope.where))
+        parts.append(_filter(scope.where, of_few or _names_documents(scope.where)))
     return _joined("AND", parts)
+
+
+def _names_documents(where: Filter) -> bool:
+    if isinstance(where, Group):
+        return where.operator == "AND" and any(map(_names_documents, where.parts))
+    return isinstance(where, OneOf) and where.key == "doc_id" and not where.negated
 
 
 def _joined(operator: str, parts: Sequence[Condition]) -> Condition:
@@ -53,27 +62,31 @@ def _joined(operator: str, parts: Sequence[Condition]) -> Condition:
     return f"({sql})", [value for _, values in parts for value in values]
 
 
-def _filter(where: Filter) -> Condition:
+def _filter(where: Filter, of_few: bool) -> Condition:
     if isinstance(where, Group):
-        return _joined(where.operator, [_filter(part) for part in where.parts])
+        return _joined(where.operator, [_filter(part, of_few) for part in where.parts])
     if isinstance(where, Comparison):
         kind, word, number = as_fact(where.value)
-        return _has_fact(where.key, kind, f"{where.operator} ?", [word if kind == "string" else number])
-    return _one_of(where)
+        return _has_fact(where.key, kind, f"{where.operator} ?", [word if kind == "string" else number], of_few)
+    return _one_of(where, of_few)
 
 
-def _one_of(where: OneOf) -> Condition:
+def _one_of(where: OneOf, of_few: bool) -> Condition:
     by_kind = defaultdict(list)
     for kind, word, number in map(as_fact, where.values):
         by_kind[kind].append(word if kind == "string" else number)
-    parts = [_has_fact(where.key, kind, f"IN ({placeholders(values)})", values) for kind, values in by_kind.items()]
+    parts = [_has_fact(where.key, kind, f"IN ({placeholders(some)})", some, of_few) for kind, some in by_kind.items()]
     sql, values = _joined("OR", parts)
     return f"NOT {sql}" if where.negated else sql, values
 
 
-def _has_fact(key: str, kind: str, test: str, values: list[Any]) -> Condition:
+def _has_fact(key: str, kind: str, test: str, values: list[Any], of_few: bool) -> Condition:
     if key == "doc_id":
         return (f"d.id {test}", values) if kind == "string" else ("FALSE", [])
     column = "word" if kind == "string" else "word = '' AND number"
-    facts = f"SELECT document FROM facts WHERE key = ? AND kind = ? AND {column} {test}"
-    return f"d.key IN ({facts})", [well_formed(key), kind, *values]
+    if of_few:  # `|| ''` keeps the planner off the indexes of values
+        sql = f"""EXISTS (SELECT 1 FROM facts f
+            WHERE f.document = d.key AND f.key || '' = ? AND kind || '' = ? AND {column} {test})"""
+    else:
+        sql = f"d.key IN (SELECT document FROM facts WHERE key = ? AND kind = ? AND {column} {test})"
+    return sql, [well_formed(key), kind, *values]

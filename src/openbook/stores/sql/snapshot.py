@@ -24,7 +24,7 @@ from openbook.core.records import (
     Space,
     Vectors,
 )
-from openbook.stores.sql.scope import condition, id_list, placeholders
+from openbook.stores.sql.scope import audiences_of, condition, id_list, placeholders
 from openbook.stores.sql.sources import SourceReads, item_from
 from openbook.text.words import well_formed
 from openbook.types import Document
@@ -35,6 +35,7 @@ BLOCK_CHARS = 4096
 API_KEY_PREFIX = "key:"
 INDEX_POSITION_PREFIX = "index:"
 HAS_HAD_API_KEYS = "has had keys"
+REVISION = "revision"
 
 CHUNK_COLUMNS = "text_start, text_end, shown_start, shown_end, heading, table_header, context, vector_key"
 HAS_VECTOR = "is_pending = 0 AND length(vector_key) > 0"
@@ -82,13 +83,21 @@ class SqlSnapshot(SourceReads):
         """A random id, which names this knowledge base's indexes in a cache or a service that others share."""
         return str(self.state("identity") or "0")
 
+    def revision(self) -> str:
+        return str(self.state(REVISION))
+
+    def audiences(self, groups: Sequence[str]) -> list[int]:
+        sql, values = audiences_of(groups)
+        return sorted(audience for (audience,) in self.rows(sql, *values))
+
     def tuned_settings(self) -> dict[str, Any]:
         return dict(self.state("tuned") or {})
 
     def counts(self, scope: Scope) -> Counts:
         test, values = condition(scope)
         documents = self.value(f"SELECT count(*) FROM documents d WHERE {test}", *values)
-        sql = f"SELECT count(*), coalesce(sum(is_pending), 0) FROM {_CHUNKS} WHERE generation = {_CURRENT} AND {test}"
+        chunks = "chunks" if scope == EVERYTHING else _CHUNKS
+        sql = f"SELECT count(*), coalesce(sum(is_pending), 0) FROM {chunks} WHERE generation = {_CURRENT} AND {test}"
         return Counts(documents, *self.rows(sql, *values)[0])
 
     def ids(self, scope: Scope) -> list[str]:
@@ -125,7 +134,7 @@ class SqlSnapshot(SourceReads):
         return self.state(HAS_HAD_API_KEYS) is not None
 
     def document(self, doc_id: str, scope: Scope) -> Document | None:
-        test, values = condition(scope)
+        test, values = condition(scope, of_few=True)
         sql = f"""SELECT key, title, metadata, allow, pages FROM documents d JOIN audiences a ON a.id = d.audience
             WHERE d.id = ? AND {test}"""
         rows = self.rows(sql, well_formed(doc_id), *values)
@@ -168,7 +177,7 @@ class SqlSnapshot(SourceReads):
         return [Chunk(*row) for row in self.rows(sql, doc_id)]
 
     def hits(self, chunk_ids: Sequence[int], scope: Scope) -> list[Hit]:
-        test, values = condition(scope)
+        test, values = condition(scope, of_few=True)
         # CROSS JOIN makes the planner start from the few chunks, and not from the many documents in scope.
         sql = f"""SELECT c.id, is_pending, place, d.key, d.id, title, metadata, pages, {CHUNK_COLUMNS}
             FROM chunks c CROSS JOIN documents d WHERE c.id IN ({id_list(chunk_ids)})
@@ -200,13 +209,13 @@ class SqlSnapshot(SourceReads):
         return {vector_key: np.frombuffer(halves, "<f2").astype(np.float32) for vector_key, halves in rows}
 
     def pending(self, generation: int, scope: Scope, limit: int) -> list[Hit]:
-        test, values = condition(scope)
+        test, values = condition(scope, of_few=True)
         sql = f"""SELECT c.id FROM chunks c CROSS JOIN documents d
             WHERE generation = ? AND is_pending = 1 AND d.key = c.document AND {test} ORDER BY c.id LIMIT ?"""
         return self.hits([chunk_id for (chunk_id,) in self.rows(sql, generation, *values, limit)], EVERYTHING)
 
     def count_pending(self, generation: int, scope: Scope) -> int:
-        test, values = condition(scope)
+        test, values = condition(scope, of_few=True)
         sql = f"""SELECT count(*) FROM chunks c CROSS JOIN documents d
             WHERE generation = ? AND is_pending = 1 AND d.key = c.document AND {test}"""
         return int(self.value(sql, generation, *values))

@@ -9,20 +9,23 @@ from typing import Any
 
 from openbook.core.records import NOBODY, ApiKey, Chunk, Entry, Generation, Recipe, Vectors
 from openbook.stores.sql.connection import Connection
-from openbook.stores.sql.scope import as_fact, placeholders
+from openbook.stores.sql.scope import as_fact, id_list, placeholders
 from openbook.stores.sql.snapshot import (
     API_KEY_PREFIX,
     BLOCK_CHARS,
     CHUNK_COLUMNS,
     HAS_HAD_API_KEYS,
     HAS_VECTOR,
+    REVISION,
     SqlSnapshot,
 )
 from openbook.stores.sql.sources import SourceWrites, item_json
+from openbook.stores.sql.trimming import TRIMMED, trim_log
 from openbook.text.words import well_formed
 from openbook.types import Document, Metadata
 
 _BATCH = 5000
+_RETIRED = 2  # a generation's `is_current`, once another has replaced it
 _ORIGINAL_BLOCK_BYTES = 65_536
 _ENTRY_COLUMNS = """source, audience, digest, fingerprint, own_allow, own_metadata, metadata, item, original_name,
     original_digest, uploader"""
@@ -34,6 +37,7 @@ class SqlTransaction(SqlSnapshot, SourceWrites):
     def __init__(self, connection: Connection) -> None:
         super().__init__(connection)
         self._stamp = secrets.randbits(62)
+        self._is_revised = False
 
     def put_document(self, entry: Entry, document: Document, chunks: Sequence[Chunk]) -> None:
         old_original = self._delete_document(entry.id)
@@ -47,6 +51,7 @@ class SqlTransaction(SqlSnapshot, SourceWrites):
         self._add_chunks(self.value("SELECT id FROM generations WHERE is_current = 1"), row_id, chunks)
 
     def put_entry(self, entry: Entry) -> None:
+        self._revise()
         sql = "SELECT key, audience, original_digest FROM documents WHERE id = ?"
         [(row_id, audience, old_original)] = self.rows(sql, entry.id)
         values = self._entry_values(entry)
@@ -73,6 +78,7 @@ class SqlTransaction(SqlSnapshot, SourceWrites):
 
     def put_vectors(self, vectors: Mapping[bytes, Vectors]) -> None:
         """Store those of the vectors that a chunk is waiting for."""
+        self._revise()
         # Without `+ 0` the planner walks all the chunks that are pending.
         test = f"vector_key IN ({placeholders(vectors)}) AND is_pending + 0 = 1"
         wanted = self.rows(f"SELECT DISTINCT vector_key FROM chunks WHERE {test}", *vectors)
@@ -81,10 +87,16 @@ class SqlTransaction(SqlSnapshot, SourceWrites):
         self._log("vectors", True, test, *vectors)
         self.rows(f"UPDATE chunks SET is_pending = 0 WHERE {test}", *vectors)
 
-    def drop_unused_vectors(self) -> None:
+    def tidy(self) -> bool:
+        retired = self.value("SELECT id FROM generations WHERE is_current = ?", _RETIRED)
+        if retired is not None:
+            self._drop_part_of(retired)
         self.rows("""DELETE FROM vectors WHERE key IN (SELECT key FROM released_vectors)
             AND NOT EXISTS (SELECT 1 FROM chunks WHERE vector_key = vectors.key)""")
         self.rows("DELETE FROM released_vectors")
+        if retired is None:
+            trim_log(self, self._stamp)
+        return retired is not None
 
     def put_tuned_settings(self, settings: dict[str, Any]) -> None:
         self.put_state("tuned", settings)
@@ -100,7 +112,7 @@ class SqlTransaction(SqlSnapshot, SourceWrites):
         if self.generation() is None:
             self._take_new_identity()
         if unfinished := self.next_generation():
-            self._drop_generation(unfinished.id)
+            self._retire(unfinished.id)
         sql = "INSERT INTO generations (recipe, is_current) VALUES (?, 0) RETURNING id"
         return Generation(self.value(sql, json.dumps(asdict(recipe))), recipe)
 
@@ -110,19 +122,26 @@ class SqlTransaction(SqlSnapshot, SourceWrites):
         self._add_chunks(generation, row_id, chunks)
 
     def switch_generation(self, generation: int) -> None:
+        self._revise()
         if old := self.generation():
-            self._drop_generation(old.id)
+            self._retire(old.id)
         self.rows("UPDATE generations SET is_current = 1 WHERE id = ?", generation)
 
     def restart_log(self) -> None:
         """Replace the log with one of only what exists. No index knows its stamp, so each starts again."""
         self.rows("DELETE FROM changes")
+        self.rows("DELETE FROM state WHERE key = ?", TRIMMED)
         self._log_both(True, "TRUE")
 
     def start_from_copy(self) -> None:
         """Give copied tables an identity and a log of their own."""
         self._take_new_identity()
         self.restart_log()
+
+    def _revise(self) -> None:
+        if not self._is_revised:
+            self.put_state(REVISION, self._stamp)
+            self._is_revised = True
 
     def _take_new_identity(self) -> None:
         self.put_state("identity", secrets.token_hex(8))
@@ -140,6 +159,7 @@ class SqlTransaction(SqlSnapshot, SourceWrites):
 
     def _delete_document(self, doc_id: str) -> str | None:
         """Delete a document, if there is one, and return its original's digest."""
+        self._revise()
         deleted = self.rows("DELETE FROM documents WHERE id = ? RETURNING key, original_digest", doc_id)
         for row_id, _ in deleted:
             self._drop_chunks("document = ?", row_id)
@@ -198,13 +218,21 @@ class SqlTransaction(SqlSnapshot, SourceWrites):
         self._log_both(False, test, *values)
         self._delete_chunks(test, *values)
 
-    def _drop_generation(self, generation: int) -> None:
-        self._delete_chunks("generation = ?", generation)
-        self.rows("DELETE FROM changes WHERE generation = ?", generation)
-        self.rows("DELETE FROM generations WHERE id = ?", generation)
+    def _retire(self, generation: int) -> None:
+        """Take a generation out of use. `tidy` deletes it, a batch at a time."""
+        self.rows("UPDATE generations SET is_current = ? WHERE id = ?", _RETIRED, generation)
+
+    def _drop_part_of(self, generation: int) -> None:
+        """Delete a batch of a generation's chunks, or else of its log, or else the generation."""
+        if chunks := self.rows("SELECT id FROM chunks WHERE generation = ? ORDER BY id LIMIT ?", generation, _BATCH):
+            self._delete_chunks(f"id IN ({id_list(chunk for (chunk,) in chunks)})")
+        elif changes := self.rows("SELECT seq FROM changes WHERE generation = ? LIMIT ?", generation, 10 * _BATCH):
+            self.rows(f"DELETE FROM changes WHERE seq IN ({id_list(seq for (seq,) in changes)})")
+        else:
+            self.rows("DELETE FROM generations WHERE id = ?", generation)
 
     def _delete_chunks(self, test: str, *values: Any) -> None:
-        """Delete chunks without logging it, and note their vectors for `drop_unused_vectors`."""
+        """Delete chunks without logging it, and note their vectors for `tidy`."""
         self.rows(
             f"INSERT INTO released_vectors SELECT vector_key FROM chunks WHERE {test} ON CONFLICT DO NOTHING", *values
         )

@@ -1,0 +1,58 @@
+"""Rough scores for many vectors at once: by a byte for each dimension, or by a bit."""
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Literal
+
+import numpy as np
+import simsimd
+from numpy.typing import NDArray
+
+from openbook.core.cpu import usable_cores
+from openbook.core.records import Vectors
+
+_ROWS_FOR_A_THREAD = 100_000
+
+
+def quantize(vectors: Vectors) -> tuple[NDArray[np.int8], Vectors]:
+    """Round each vector to int8, and return them with the scale of each."""
+    scales = np.abs(vectors).max(axis=1, initial=1e-12) / np.float32(127)
+    return np.rint(vectors / scales[:, None]).astype(np.int8), scales
+
+
+def to_bits(vectors: Vectors, centre: Vectors) -> NDArray[np.uint8]:
+    """On which side of the centre each value lies. Plain signs are much the same in all of an embedder's vectors."""
+    return np.packbits(vectors > centre, axis=1)
+
+
+def dot_products(matrix: NDArray[np.int8], query: Vectors) -> Vectors:
+    return _scan(matrix, quantize(query[None])[0], "dot", "int8")
+
+
+def bit_similarities(matrix: NDArray[np.uint8], query: NDArray[np.uint8]) -> Vectors:
+    """The Hamming distances, negated."""
+    distances = _scan(matrix, query, "hamming", "bin8")
+    return np.negative(distances, out=distances)
+
+
+def highest(scores: Vectors, count: int) -> NDArray[np.intp]:
+    """The indexes of the `count` highest scores, the highest first."""
+    if count >= len(scores):
+        return np.argsort(-scores)
+    # A sample's best set a floor, which spares partitioning them all.
+    sample = scores[:: max(1, int((len(scores) / count) ** 0.5))]
+    above = np.flatnonzero(scores >= np.partition(sample, -count)[-count])
+    best = above[np.argpartition(scores[above], -count)[-count:]]
+    return best[np.argsort(-scores[best])]
+
+
+def _scan(
+    matrix: NDArray[Any], query: NDArray[Any], metric: Literal["dot", "hamming"], dtype: Literal["int8", "bin8"]
+) -> Vectors:
+    def scan(rows: NDArray[Any]) -> Vectors:
+        return np.asarray(simsimd.cdist(rows, query, metric=metric, dtype=dtype, out_dtype="float32")).ravel()
+
+    parts = len(matrix) // _ROWS_FOR_A_THREAD
+    if parts < 2 or (parts := min(usable_cores(), parts)) < 2:
+        return scan(matrix)
+    with ThreadPoolExecutor(parts) as threads:
+        return np.concatenate(list(threads.map(scan, np.array_split(matrix, parts))))
