@@ -9,14 +9,20 @@ from typing import cast
 from openbook.api.engine import Engine
 from openbook.config.settings import Settings
 from openbook.core.llm import LLMClient
-from openbook.core.protocols import LLM, Verifier
+from openbook.core.protocols import LLM, Reranker, Verifier
 from openbook.core.records import Scope
 from openbook.core.stages import Answerer
 from openbook.types import Document
 
 
 def answerer_for(
-    engine: Engine, scope: Scope, settings: Settings, cancel: Event | None, *, is_streaming: bool
+    engine: Engine,
+    scope: Scope,
+    settings: Settings,
+    reranker: Reranker | None,
+    cancel: Event | None,
+    *,
+    is_streaming: bool,
 ) -> Answerer:
     """An answerer that computes over tables, and quotes or writes every other answer."""
     from openbook.answering.tables.answerer import TableAnswerer
@@ -26,15 +32,16 @@ def answerer_for(
             return snapshot.document(doc_id, scope)
 
     llm = engine.models.llm(settings)
-    fallback = _passage_answerer(engine, settings, cancel, is_streaming=is_streaming)
+    fallback = _passage_answerer(engine, settings, reranker, cancel, is_streaming=is_streaming)
     return TableAnswerer(fallback, read_document, None if llm is None else LLMClient(llm, cancel))
 
 
-def _passage_answerer(engine: Engine, settings: Settings, cancel: Event | None, *, is_streaming: bool) -> Answerer:
+def _passage_answerer(
+    engine: Engine, settings: Settings, reranker: Reranker | None, cancel: Event | None, *, is_streaming: bool
+) -> Answerer:
     from openbook.answering.extractive.answerer import ExtractiveAnswerer
     from openbook.answering.generative.answerer import GenerativeAnswerer
 
-    reranker = engine.models.reranker(settings) if settings.rerank else None
     llm = engine.models.llm(settings)
     if llm is None:
         return ExtractiveAnswerer(settings, reranker, engine.models.reader(settings))

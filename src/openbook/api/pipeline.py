@@ -1,6 +1,6 @@
 """Takes one question through the stages: plan, search, answer."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -8,17 +8,20 @@ from threading import Event
 
 from openbook.answering.answer import NO_QUESTION, build_answer
 from openbook.answering.generative.budget import count_sent, filling_settings, first_passages, has_new_text, prompt_for
+from openbook.answering.generative.prompt import checked_template
+from openbook.api.answer_cache import CACHE_STAGE
 from openbook.api.answerers import answerer_for
 from openbook.api.engine import Engine
 from openbook.api.spans import CallSpans
-from openbook.config.settings import Settings
+from openbook.config.settings import Settings, model_name
 from openbook.core.llm import LLMClient, raise_if_cancelled
 from openbook.core.records import Scope
 from openbook.core.stages import Answerer, Declined, Plan, Planner, Question, Refusal, Reply, SearchResult
 from openbook.core.trace import Tracer
 from openbook.planning.rules import RulePlanner
+from openbook.retrieval.caching import CachingReranker
 from openbook.retrieval.missing import with_missing_terms
-from openbook.retrieval.retriever import Retriever
+from openbook.retrieval.retriever import INDEX_IS_DOWN, Retriever
 from openbook.retrieval.search import search
 from openbook.retrieval.steps import AFTER_SCORING
 from openbook.text.questions import is_small_talk
@@ -36,7 +39,8 @@ class Pipeline:
         self.trace = Trace()
         self.tracer = Tracer(self.trace)
         self._spans = CallSpans(settings, self.trace, self.tracer)
-        self._reranker = engine.models.reranker(settings) if settings.rerank else None
+        reranker = engine.models.reranker(settings) if settings.rerank else None
+        self._reranker = CachingReranker(reranker, model_name(settings.reranker)) if reranker else None
         self._has_llm = settings.llm != "none"
         self._planner: Planner = self._llm_planner() if self._has_llm else RulePlanner()
 
@@ -56,9 +60,13 @@ class Pipeline:
             return iter([answer.text, answer])
         with ExitStack() as call:
             call.enter_context(self._spans.call("ask", question.text))
+            key = partial(self._cache_key, question, is_streaming=is_streaming)
+            if cached := self._cached(first_key := key()):
+                return iter([cached.text, cached])
             answerer = self._answerer(is_streaming=is_streaming)
             result = self._search_to_answer(question, answerer, is_for_prompt=self._has_llm)
-            return _within(call.pop_all(), self._pieces(question, result, answerer))
+            pieces = self._pieces(question, result, answerer)
+            return _within(call.pop_all(), self._caching(pieces, first_key, key))
 
     def evidence(self, question: Question) -> SearchResult:
         """What the answerer would be given."""
@@ -68,6 +76,34 @@ class Pipeline:
         """What an LLM would be sent, whether or not one is named."""
         result = self._search_to_answer(question, self._answerer(is_streaming=False), is_for_prompt=True)
         return prompt_for(question, result, self._settings, self._llm_if_named(), self.tracer).messages
+
+    def _cache_key(self, question: Question, *, is_streaming: bool) -> str | None:
+        """All that an answer depends on. None if that can't be known: a program's own LLM may change at any time."""
+        settings, scope = self._settings, self._scope
+        if not settings.answer_cache_mb or not isinstance(settings.llm, str):
+            return None
+        with self._engine.store.read() as snapshot:
+            revision = snapshot.revision()
+            audiences = None if scope.groups is None else snapshot.audiences(scope.groups)
+        template = self._has_llm and settings.prompt_template and checked_template(settings.prompt_template)
+        return repr((question, is_streaming, revision, audiences, scope.where, settings, self._is_k_given, template))
+
+    def _cached(self, key: str | None) -> Answer | None:
+        raise_if_cancelled(self._cancel)
+        with self.tracer.step(CACHE_STAGE) as stage:
+            if answer := self._engine.answers.get(key, stage) if key else None:
+                stage.details["hit"] = True
+                self._spans.answered(answer)
+        return answer
+
+    def _caching(
+        self, pieces: Iterator[str | Answer], key: str | None, key_now: Callable[[], str | None]
+    ) -> Iterator[str | Answer]:
+        """Keep the answer, unless the documents changed on the way, or a part of the search was down."""
+        for piece in pieces:
+            if isinstance(piece, Answer) and key and key == key_now() and INDEX_IS_DOWN not in piece.trace.notes:
+                self._engine.answers.put(key, piece)
+            yield piece
 
     def _search_to_answer(self, question: Question, answerer: Answerer, *, is_for_prompt: bool) -> SearchResult:
         plan = self._planner.plan(question, self.tracer, may_summarise=True)
@@ -148,7 +184,8 @@ class Pipeline:
         return LLMPlanner(self._llm)
 
     def _answerer(self, *, is_streaming: bool) -> Answerer:
-        return answerer_for(self._engine, self._scope, self._settings, self._cancel, is_streaming=is_streaming)
+        engine, scope, settings = self._engine, self._scope, self._settings
+        return answerer_for(engine, scope, settings, self._reranker, self._cancel, is_streaming=is_streaming)
 
     def _llm(self) -> LLMClient:
         llm = self._engine.models.llm(self._settings)

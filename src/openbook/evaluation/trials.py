@@ -13,9 +13,10 @@ from openbook.core.protocols import Progress
 from openbook.core.records import EVERYTHING, Recipe
 from openbook.evaluation import metrics, scoring
 from openbook.evaluation.attempt import run_question
-from openbook.evaluation.caching import CachingReranker, caching_reranker
+from openbook.evaluation.caching import caching_reranker
 from openbook.evaluation.gold import Gold
 from openbook.evaluation.questions import Question
+from openbook.retrieval.caching import CachingReranker
 from openbook.types import Document
 
 T = TypeVar("T")

@@ -147,6 +147,7 @@ class LocalReranker(LocalModel):
     """A cross-encoder, which scores a query and a text together."""
 
     task = "classify"
+    is_local = True
 
     def score(self, query: str, texts: Sequence[str]) -> list[float]:
         """The log-odds that each text is relevant, by its best window."""

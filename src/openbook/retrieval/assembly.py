@@ -38,7 +38,7 @@ def assemble(
     """Make at most k passages, best first. `is_exhaustive` says that the ranking holds every match that there is."""
     runs: list[_Run] = []
     for rank, candidate in enumerate(ranked, start=1):
-        run = _Run([candidate], candidate.hit.chunk.shown_start, candidate.hit.chunk.shown_end)
+        run = _run_of(candidate)
         neighbours = [other for other in runs if other.touches(candidate)]
         apart = [other for other in runs if other not in neighbours]
         joined = _joined([*neighbours, run])
@@ -53,6 +53,19 @@ def assemble(
             runs.append(rest)
     passages = [_passage(run, snapshot) for run in runs]
     return [passage for passage in passages if passage.text]
+
+
+def count_runs(candidates: Sequence[Candidate]) -> int:
+    """The fewest passages that these chunks can make."""
+    runs: list[_Run] = []
+    for candidate in candidates:
+        neighbours = [run for run in runs if run.touches(candidate)]
+        runs = [*(run for run in runs if run not in neighbours), _joined([*neighbours, _run_of(candidate)])]
+    return len(runs)
+
+
+def _run_of(candidate: Candidate) -> _Run:
+    return _Run([candidate], candidate.hit.chunk.shown_start, candidate.hit.chunk.shown_end)
 
 
 def _joined(runs: Sequence[_Run]) -> _Run:

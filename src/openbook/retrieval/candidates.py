@@ -38,7 +38,7 @@ class Ranking:
     """The language of the best matches."""
     candidates: Sequence[Candidate]
     rest: Sequence[Candidate] = ()
-    """Those below the reranker's depth, which only a step can bring back."""
+    """Those that were not reranked. They may widen a passage, and a step can bring them back."""
     hop: tuple[Bridge, Candidate] | None = None
     """The bridge that a second hop crossed, and the chunk that it reached."""
     focus: tuple[str, int, int] | None = None

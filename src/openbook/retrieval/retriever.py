@@ -17,13 +17,15 @@ from openbook.core.trace import Tracer, off_the_record
 from openbook.errors import InputError, VectorIndexError
 from openbook.retrieval.candidates import Candidate, Ranking, traced
 from openbook.retrieval.proximity import Proximity
-from openbook.retrieval.scoring import estimate_relevance, fuse, rerank
+from openbook.retrieval.reranking import Reranking
+from openbook.retrieval.scoring import estimate_relevance, fuse
 from openbook.text.languages import language_of
 from openbook.text.words import content_stems
 from openbook.types import Stage
 
 Steps: TypeAlias = Mapping[str, Callable[["Retriever", Ranking], Ranking]]
 
+INDEX_IS_DOWN = "The vector index is down, so only keyword search ran."
 _FOREIGN_DENSE_WEIGHT = 0.1
 _PROXIMITY_SHARE = 2 / 5  # of the pool
 
@@ -49,7 +51,7 @@ class Retriever:
 
     @property
     def depth(self) -> int:
-        """How many chunks are reranked."""
+        """The most chunks that are reranked."""
         return max(self.settings.candidates, self.settings.k)
 
     def retrieve(self, query: str) -> Ranking:
@@ -72,21 +74,23 @@ class Retriever:
         self.tracer.searched(query, ranking.language)
         return self.run_steps(self.after_scoring, ranking)
 
-    def rerank(self, ranking: Ranking) -> Ranking:
+    def rerank(self, ranking: Ranking, *, may_stop_early: bool = False) -> Ranking:
         """Give the best candidates their final score and relevance, and set the others aside."""
-        best, rest = ranking.candidates[: self.depth], ranking.candidates[self.depth :]
+        query, language, best = ranking.query, ranking.language, ranking.candidates[: self.depth]
         reranker, weight = self.reranker, self.settings.rerank_weight
-        if reranker and best and not knows(model_name(self.settings.reranker), ranking.language):
+        if reranker and best and not knows(model_name(self.settings.reranker), language):
             self.tracer.note(
                 "The reranker knows only English, and was left out. The `multilingual` preset does better here."
             )
             reranker = None
         if reranker is None or not best:
-            return replace(ranking, candidates=estimate_relevance(ranking.query, best, ranking.language), rest=rest)
+            rest = ranking.candidates[len(best) :]
+            return replace(ranking, candidates=estimate_relevance(query, best, language), rest=rest)
         with self.tracer.stage("reranked") as stage:
-            best = rerank(ranking.query, best, reranker, weight)
-            stage.candidates = traced(best)
-        rest = [replace(candidate, score=candidate.score * (1 - weight)) for candidate in rest]
+            reranking = Reranking(reranker, weight, query, language, self._idf(query, language))
+            best = reranking.in_rounds(best, self.settings.k) if may_stop_early else reranking.of_all(best)
+            stage.candidates, stage.details = traced(best), {"chunks": len(best)}
+        rest = [replace(each, score=each.score * (1 - weight)) for each in ranking.candidates[len(best) :]]
         return self.run_steps(self.after_scoring, replace(ranking, candidates=best, rest=rest))
 
     def run_steps(self, steps: Steps, ranking: Ranking) -> Ranking:
@@ -115,7 +119,7 @@ class Retriever:
             if self.settings.mode == "dense":
                 raise
             logging.getLogger("openbook").warning("%s", outage)
-            self.tracer.note("The vector index is down, so only keyword search ran.")
+            self.tracer.note(INDEX_IS_DOWN)
             return {}
 
     def _load(self, scores: dict[int, float], hits: dict[int, Hit], stage: Stage) -> dict[int, float]:
@@ -125,6 +129,9 @@ class Retriever:
         scores = {chunk_id: score for chunk_id, score in scores.items() if chunk_id in hits}
         stage.candidates = traced(Candidate(hits[chunk_id], score) for chunk_id, score in scores.items())
         return scores
+
+    def _idf(self, query: str, language: str) -> dict[str, float]:
+        return self.searcher.idf(content_stems(query, language))
 
     def _fuse(self, query: str, hits: dict[int, Hit], bm25: dict[int, float], cosines: dict[int, float]) -> Ranking:
         recipe = self.generation.recipe
@@ -138,7 +145,7 @@ class Retriever:
             dense_weight = self.settings.dense_weight if cosines else 0.0
             if is_foreign:
                 dense_weight = min(dense_weight, _FOREIGN_DENSE_WEIGHT)
-            proximity = Proximity(query, self.searcher.idf(content_stems(query, language)), language)
+            proximity = Proximity(query, self._idf(query, language), language)
         fused = fuse(hits, bm25, similarities, dense_weight, proximity, math.ceil(self.pool * _PROXIMITY_SHARE))
         if is_foreign:
             fused = [replace(candidate, similarity=None) for candidate in fused]

@@ -1,18 +1,16 @@
-"""Computes scores: fuses the retrievers, blends in the reranker, and estimates relevance."""
+"""Computes scores: fuses the retrievers, and estimates relevance."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from openbook.core.odds import sigmoid
-from openbook.core.protocols import Reranker
 from openbook.core.records import Hit
-from openbook.retrieval.candidates import Candidate, best_first, label, labelled_text
+from openbook.retrieval.candidates import Candidate, best_first, labelled_text
 from openbook.retrieval.proximity import Proximity
-from openbook.text.prose import Prose
 from openbook.text.words import ENGLISH, content_stems, stems
 
 # Scores a hair apart say little, and would otherwise be scaled to 1 and 0.
-_LEAST_SPREAD_OF_COSINES, _LEAST_SPREAD_OF_LOGITS = 0.2, 12.0
+_LEAST_SPREAD_OF_COSINES = 0.2
 # Weights beside a cosine's 1. Proximity is not scaled, and spreads less than the other two.
 _BM25, _PROXIMITY = 0.2, 3.0
 
@@ -30,7 +28,7 @@ def fuse(
     Among the best `proximity_depth` chunks, most of the keyword share goes to term proximity. It is squared: a chunk
     that has nearly all of the query's words together beats the cosine, and one that has a few of them does not.
     """
-    keyword, dense = _min_max(bm25), _min_max(similarities, _LEAST_SPREAD_OF_COSINES)
+    keyword, dense = min_max(bm25), min_max(similarities, _LEAST_SPREAD_OF_COSINES)
     unfetched = min(dense.values(), default=0)
     # A chunk that has no vector yet is not ranked lower for it: its keyword score stands in.
     dense |= {chunk_id: keyword.get(chunk_id, 0) for chunk_id, hit in hits.items() if hit.is_pending}
@@ -60,16 +58,6 @@ def blend(own: Sequence[Candidate], context: Sequence[Candidate], weight: float)
     return best_first(replace(candidate, score=candidate.score / (1 + weight)) for candidate in merged.values())
 
 
-def rerank(query: str, candidates: Sequence[Candidate], reranker: Reranker, weight: float) -> list[Candidate]:
-    """Blend the reranker's score with the fused one: either alone ranks worse."""
-    logits = reranker.score(query, [_prose(candidate.hit) for candidate in candidates])
-    scaled = _min_max(dict(enumerate(logits)), _LEAST_SPREAD_OF_LOGITS)
-    return best_first(
-        replace(candidate, score=(1 - weight) * candidate.score + weight * scaled[n], relevance=sigmoid(logits[n]))
-        for n, candidate in enumerate(candidates)
-    )
-
-
 def estimate_relevance(query: str, candidates: Sequence[Candidate], language: str) -> list[Candidate]:
     """Give relevance with no reranker: from the share of the query's words in the chunk, and from its cosine."""
     terms = set(content_stems(query, language))
@@ -88,13 +76,9 @@ def term_coverage(terms: set[str], hit: Hit, language: str = ENGLISH) -> float:
     return len(terms.intersection(stems(labelled_text(hit), language))) / max(1, len(terms))
 
 
-def _min_max(scores: Mapping[int, float], least_spread: float = 0.0) -> dict[int, float]:
+def min_max(scores: Mapping[int, float], least_spread: float = 0.0) -> dict[int, float]:
     high = max(scores.values(), default=0)
     low = min([high - least_spread, *scores.values()])
     if high == low:
         return dict.fromkeys(scores, 1.0)
     return {key: (score - low) / (high - low) for key, score in scores.items()}
-
-
-def _prose(hit: Hit) -> str:
-    return Prose(hit.text, lead=label(hit), table_header=hit.chunk.table_header).text

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from openbook.core.stages import Plan, Query, SearchResult
 from openbook.retrieval.assembly import assemble
-from openbook.retrieval.candidates import Ranking, traced, traced_passages
+from openbook.retrieval.candidates import Candidate, Ranking, traced, traced_passages
 from openbook.retrieval.follow_ups import choose_wording
 from openbook.retrieval.merging import Found, merge
 from openbook.retrieval.retriever import Retriever
@@ -38,16 +38,23 @@ def _search(retriever: Retriever, query: Query) -> Found:
     if query.context and (query.is_follow_up or not _stands_alone(ranking)):
         ranking = _with_context(retriever, ranking, query)
     is_exhaustive = len(ranking.candidates) <= min(retriever.depth, retriever.pool - 1)
-    ranking = retriever.run_steps(AFTER_RERANKING, retriever.rerank(ranking))
+    ranking = retriever.run_steps(AFTER_RERANKING, retriever.rerank(ranking, may_stop_early=True))
     settings = retriever.settings
     passages = assemble(
-        ranking.candidates,
+        _to_depth(ranking, retriever.depth),
         retriever.searcher,
         k=settings.k,
         longest=settings.passage_chars,
         is_exhaustive=is_exhaustive,
     )
     return Found(ranking, passages)
+
+
+def _to_depth(ranking: Ranking, depth: int) -> list[Candidate]:
+    """The candidates, and after them those that the reranker stopped short of, which only widen their passages."""
+    taken = {candidate.hit.id for candidate in ranking.candidates}
+    spared = [candidate for candidate in ranking.rest if candidate.hit.id not in taken]
+    return [*ranking.candidates, *spared[: max(0, depth - len(taken))]]
 
 
 def _stands_alone(ranking: Ranking) -> bool:
