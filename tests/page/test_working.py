@@ -248,3 +248,16 @@ def test_the_admins_view(office, page_of, write):
     with page.expect_download() as download:
         button(page, "Export test set").click()
     assert json.loads(download.value.path().read_text())["answer"] == "the 25th"
+
+
+def test_the_page_says_how_far_indexing_has_come_until_it_is_done(office, page_of):
+    def while_indexing(route):
+        route.fulfill(json=route.fetch().json() | {"indexing": {"task": "Embedding", "percent": 40}})
+
+    page = page_of("ana")
+    page.route("**/v1/me", while_indexing)
+    page.reload()
+    expect(page.get_by_text("Getting the documents ready (40%). You can ask now")).to_be_visible()
+    assert_accessible(page)
+    page.unroute("**/v1/me")
+    expect(page.get_by_text("You can ask now")).to_be_hidden(timeout=60_000)

@@ -20,5 +20,6 @@ export function IndexingNotice() {
   }, [indexing]);
   if (!indexing) return null;
   const percent = indexing.percent === null ? "" : ` (${indexing.percent}%)`;
-  return html`<p class="batch-badge">${indexing.task}${percent}. You can ask now, but an answer may be missed until this is done.</p>`;
+  const doing = indexing.task === "Reading files" ? "Reading the documents" : "Getting the documents ready";
+  return html`<p class="batch-badge">${doing}${percent}. You can ask now, but an answer may be missed until this is done.</p>`;
 }
