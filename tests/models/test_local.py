@@ -10,6 +10,7 @@ from huggingface_hub import constants, snapshot_download
 
 from openbook import Document, KnowledgeBase, OpenbookError
 from openbook.models.local import LocalEmbedder, LocalReader, LocalReranker
+from openbook.models.spec import ModelSpec
 
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 EXPORT = "Xenova/all-MiniLM-L6-v2"
@@ -141,3 +142,9 @@ def test_a_users_own_objects_stand_in_for_models(tmp_path):
         assert [kb.search("z", rerank=rerank)[0].doc_id for rerank in (False, True)] == ["long", "short"]
     with pytest.raises(OpenbookError, match="Pass that object"):
         KnowledgeBase(tmp_path).search("z")
+
+
+def test_a_cached_model_has_only_the_fields_that_the_first_release_can_read():
+    spec = LocalReranker("cross-encoder/ms-marco-MiniLM-L6-v2").encoder.spec
+    assert json.loads(spec.as_json()).keys() == {"revision", "window", "labels"}
+    assert ModelSpec(**json.loads(spec.as_json())) == spec

@@ -1,10 +1,9 @@
 """Turns a Hub model or a folder into the files that an encoder runs from."""
 
 import hashlib
-import json
 import shutil
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any, Protocol
 
@@ -90,7 +89,7 @@ def prepare(origin: ModelOrigin, task: Task, target: Path) -> None:
         raise ModelError(
             f"The files of {origin.name} are damaged or incomplete ({error!r}). Fetch them again, or name another."
         ) from error
-    (target / "card.json").write_text(json.dumps(asdict(spec)), encoding="utf-8")
+    (target / "card.json").write_text(spec.as_json(), encoding="utf-8")
 
 
 def _copy_export(origin: ModelOrigin, graph: str, task: Task, target: Path) -> None:

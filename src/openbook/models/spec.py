@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
@@ -35,6 +35,11 @@ class ModelSpec:
     pools_prompt: bool = True
     adapters: list[str] = field(default_factory=list)
     """The tasks that a graph's `task_id` chooses among."""
+
+    def as_json(self) -> str:
+        """Defaults are left out, since an older release may share the cache, and refuses a field that it lacks."""
+        defaults = asdict(ModelSpec("", 0))
+        return json.dumps({name: value for name, value in asdict(self).items() if value != defaults[name]})
 
 
 def read_json(path: Path) -> Any:
