@@ -68,6 +68,7 @@ def test_each_tab_is_a_section_and_what_follows_is_in_none(read_as, name, tabs):
         ("One.\n\n{% comment %}\nOld.\n{% endcomment %}\n\nTwo.", "One.\n\nTwo."),
         ("{{/* Old. */}}\n[//]: # (Older.)\nNew.", "New."),
         ("(intro)=\n% Old.\nSee {ref}`the rules <rules>` on 10{sup}`5`.", "See the rules on 10^5."),
+        ("## Export data {#export-data}\n\nWrite {#if ready}\n", "## Export data \n\nWrite {#if ready}\n"),
         ('See [leave]({{< relref "/hr/leave.md" >}}).\n{: .lead }\n', "See [leave](/hr/leave.md).\n"),
         ("See [leave]({{ site.baseurl }}/leave) or {{ site.help_email }}.", "See [leave](/leave) or [help_email]."),
         ('Ask in {% slack_channel "travel" %} first.', "Ask in travel first."),

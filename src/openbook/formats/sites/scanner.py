@@ -40,6 +40,7 @@ _INLINE_MARKS = {
     "variable": r"\{\{-?(?P<expression>[^{}\n]{1,200}?)-?\}\}|\{(?P<front>frontMatter\.\w+)\}",
     "component": rf"<(?P<end>/)?(?P<component_name>[A-Z][a-z][\w.]*+)(?P<attributes>(?:\s{_ATTRIBUTES})?/?)>",
     "attribute_list": r"\{: ?[.#a-z][^{}\n]{0,200}\}",
+    "heading_id": r"\{#[\w.:-]{1,200}(?: [^{}\n]{0,200})?\}(?=[ \t]*$)",
     "struck": r"(?<!~)~~(?![\s~])(?:[^~\n]|\n(?!\n)|~(?!~)){1,2000}+(?<!\s)~~(?!~)"
     r"|<(?P<striker>s|del|strike)>.{0,2000}?</(?P=striker)>",
     "soft_hyphen": r"&shy;",
@@ -223,6 +224,9 @@ class Scanner:
             label = arguments.label or arguments.first("path") or self._tab_labels.get(arguments.first("value"), "")
             page.open(opening(name, name, label, arguments.variant))
         return True
+
+    def _heading_id(self, mark: re.Match[str], page: Page) -> bool:
+        return mark.string.startswith("#", mark.string.rfind("\n", 0, mark.start()) + 1)
 
     def _attribute_list(self, mark: re.Match[str], page: Page) -> bool:
         return self._dropped(page)
