@@ -48,6 +48,7 @@ _IN_TEXT = [
 ]
 _NEAR_DIGITS = re.compile(r"\d(?:.{0,20}\d)*")  # no date reaches further than this from its digits
 _REACH_CHARS = 20
+_PART_OF_A_DATE = re.compile("|".join([r"\d{4}", *sorted({name[:3] for name in _MONTHS})]))
 _LEAP_YEAR = 2000
 _MONTH_NAME = re.compile(rf"\b{_MONTH}(?![^\W\d_])", re.IGNORECASE)
 
@@ -114,8 +115,9 @@ def dates_in(text: str) -> list[tuple[int, int, str]]:
     found: list[tuple[int, int, str]] = []
     for digits in _NEAR_DIGITS.finditer(text):
         taken: set[int] = set()
-        for form in _IN_TEXT:
-            for match in form.finditer(text, max(0, digits.start() - _REACH_CHARS), digits.end() + _REACH_CHARS):
+        reach = max(0, digits.start() - _REACH_CHARS), digits.end() + _REACH_CHARS
+        for form in _IN_TEXT if _PART_OF_A_DATE.search(text[slice(*reach)].casefold()) else ():
+            for match in form.finditer(text, *reach):
                 is_own = match.start() < digits.end() and digits.start() < match.end()
                 if is_own and taken.isdisjoint(range(*match.span())) and (readings := set(_readings(match))):
                     found += [(*match.span(), reading) for reading in readings]

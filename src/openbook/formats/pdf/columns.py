@@ -138,6 +138,8 @@ def _drawn_apart(strays: list[Line], rest: list[Line]) -> bool:
 def _are_columns(left: list[TextRun], right: list[TextRun]) -> bool:
     sides = sorted([(run.order, False) for run in left] + [(run.order, True) for run in right])
     crossings = sum(one[1] != other[1] for one, other in pairwise(sides))
+    if crossings > 1 + min(len(left), len(right)) // 6 and not all(any(map(_is_long, side)) for side in (left, right)):
+        return False  # as below, but most tables are spared sorting their cells into lines for each gutter
     left_lines, right_lines = lines_of(left), lines_of(right)
     fewer = min(len(left_lines), len(right_lines))
     flows = _is_prose(left_lines), _is_prose(right_lines)
@@ -149,13 +151,13 @@ def _are_columns(left: list[TextRun], right: list[TextRun]) -> bool:
 
 def _is_prose(lines: list[Line]) -> bool:
     """Whether most lines are long, and many run on into the next."""
-    long = [
-        line
-        for line in lines
-        if any(run.right - run.left > 9 * run.style.size and len(run.text) > 9 for run in line.runs)
-    ]
+    long = [line for line in lines if any(map(_is_long, line.runs))]
     running_on = sum(_wraps_into(line, following) for line, following in pairwise(lines))
     return 2 * len(long) > len(lines) and 4 * running_on >= len(lines)
+
+
+def _is_long(run: TextRun) -> bool:
+    return run.right - run.left > 9 * run.style.size and len(run.text) > 9
 
 
 def _wraps_into(line: Line, following: Line) -> bool:

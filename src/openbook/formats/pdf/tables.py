@@ -211,10 +211,11 @@ def _with_headers_merged(columns: list[Column], lines: list[Line]) -> list[Colum
 def _cells(line: Line, columns: list[Column]) -> _Cells:
     cells: _Cells = {}
     for run in line.runs:
-        overlaps = [column.overlap(run) for column in columns]
+        left, right = run.left, run.right
         # A cell that is too long runs on over the next columns, but starts where its own does.
-        flush = [index for index, column in enumerate(columns) if abs(column.left - run.left) < 1]
-        cells.setdefault(flush[0] if flush else overlaps.index(max(overlaps)), []).append(run)
+        flush = [index for index, column in enumerate(columns) if -1 < column.left - left < 1]
+        under = flush[:1] or [n for n, column in enumerate(columns) if column.left < right and left < column.right]
+        cells.setdefault(max(under or range(len(columns)), key=lambda n: columns[n].overlap(run)), []).append(run)
     return cells
 
 
