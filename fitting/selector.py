@@ -115,7 +115,8 @@ def _cases(folder: Path, location: Path, limit: int | None) -> Iterator[_Case]:
             if passages and not other_parts:
                 asked = Asked(part.query, part.language, part.missing)
                 selector = selector_for(settings, kb.reranker(), kb.reader(), part, Tracer(Trace()))
-                statements = selector.describe(asked, passages, part.chunks)
+                # A shortlist would be by today's weights, which have seen the sets that are to be held out.
+                statements = selector.describe(asked, passages, part.chunks, in_full=True)
                 labels = statement_labels(passages, must) if must else []
                 yield _Case(folder.name, must, asked, selector, statements, labels)
 

@@ -85,6 +85,15 @@ def test_no_text_is_scored_twice_for_one_question(folder, scored):
     assert len(scored) == len(set(scored)) > 6
 
 
+def test_of_a_long_passage_only_the_likeliest_sentences_are_scored(tmp_path, scored):
+    minutes = [f"Item {n} was noted by the committee." for n in range(20)]
+    with KnowledgeBase(tmp_path, embedder="none", reader="none") as kb:
+        kb.add([Document("minutes", " ".join([*minutes[:15], "Parking permits cost 40 pounds.", *minutes[15:]]))])
+        answer = kb.ask("What does a parking permit cost?")
+    assert "40 pounds" in answer.text
+    assert len(scored) == answer.trace.stage("reranked").details["chunks"] + 12
+
+
 def test_any_other_reranker_gets_all_the_candidates_whole_in_one_call(folder):
     with KnowledgeBase(folder, reranker=(own := Own())) as kb:
         kb.search(QUESTION)

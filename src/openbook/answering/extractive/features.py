@@ -34,9 +34,9 @@ class Asked:
 
 
 def statement_features(
-    asked: Asked, passages: Sequence[NumberedPassage], chunks: Sequence[ScoredChunk], matches: Sequence[float]
+    asked: Asked, passages: Sequence[NumberedPassage], chunks: Sequence[ScoredChunk]
 ) -> list[dict[str, float]]:
-    """One row for each statement of the passages, in order. `matches` are the reranker's scores for them."""
+    """One row for each statement of the passages, in order. No model is needed for these."""
     statements = [statement for passage in passages for statement in passage.statements]
     words = [stems(statement.prose.text, asked.language) for statement in statements]
     counts = Counter(stem for each in words for stem in asked.terms.intersection(each))
@@ -51,7 +51,7 @@ def statement_features(
     rows: list[dict[str, float]] = []
     for rank, passage in enumerate(passages):
         first, after = len(rows), len(rows) + len(passage.statements)
-        own_matches, lead = matches[first:after], stems(passage.lead, asked.language)
+        lead = stems(passage.lead, asked.language)
         shared = {
             "log_rank": math.log(1 + rank),
             "passage_score": passage.score - passages[0].score,
@@ -59,8 +59,7 @@ def statement_features(
             "passage_similarity": _similarity(passage, passages) - best_similarity,
             "passage_coverage": coverage([stem for each in words[first:after] for stem in each] + lead, asked.terms),
             "heading_coverage": coverage(lead, asked.terms),
-            "best_match": max(own_matches),
-            "log_statements": math.log(len(own_matches)),
+            "log_statements": math.log(len(passage.statements)),
         }
         for index, statement in enumerate(passage.statements):
             own, before = words[first + index], passage.statements[index - 1] if index else None
@@ -70,9 +69,6 @@ def statement_features(
                 | _chunk_scores(statement, chunks)
                 | _form(asked, statement, before)
                 | {
-                    "match": own_matches[index] - max(own_matches),
-                    "match_before": own_matches[max(0, index - 1)] - max(own_matches),
-                    "match_after": own_matches[min(len(own_matches) - 1, index + 1)] - max(own_matches),
                     "coverage": coverage(own, asked.terms),
                     "asking_coverage": coverage(own, asked.asking_terms),
                     "nearby_coverage": coverage([stem for each in neighbours for stem in each], asked.terms),
@@ -81,6 +77,15 @@ def statement_features(
                 }
             )
     return rows
+
+
+def match_features(matches: Sequence[float]) -> list[dict[str, float]]:
+    """One row for each of a passage's statements, from the reranker's scores for them."""
+    best = max(matches)
+    return [
+        {"best_match": best, "match": match - best, "match_before": before - best, "match_after": after - best}
+        for before, match, after in zip([matches[0], *matches[:-1]], matches, [*matches[1:], matches[-1]], strict=True)
+    ]
 
 
 def excerpt_features(

@@ -14,6 +14,7 @@ from openbook.answering.extractive.features import (
     Asked,
     excerpt_features,
     judgement_features,
+    match_features,
     reading_features,
     statement_features,
 )
@@ -22,7 +23,7 @@ from openbook.answering.extractive.spans import Reading, read_excerpt
 from openbook.answering.passages import NumberedPassage, Statement
 from openbook.answering.weights import Features, Weights, fitted_weights, log_odds
 from openbook.core.odds import logit, sigmoid
-from openbook.core.protocols import Judge, Reader, Reranker
+from openbook.core.protocols import Judge, Reader, Reranker, is_local
 from openbook.core.stages import ScoredChunk
 from openbook.core.trace import Tracer
 from openbook.text.questions import QuestionType, normalise_question
@@ -32,7 +33,8 @@ from openbook.types import Ranked
 _JUDGE_PROMPT = "{text}\nQuestion: {question}\nDoes the text above contain the answer to this question? Yes or no?"
 _MOST_JUDGED = 3
 _USUAL_PASSAGES = 5  # whoever raises `k` past this wants the further passages looked at
-_WORTH_JUDGING = 0.1  # of the likeliest excerpt's probability
+_SHORTLISTED = 12  # statements of that many passages
+_WORTH_JUDGING = 0.3  # of the likeliest excerpt's probability
 _SURE_MARGIN = 2.0
 _RULED_OUT = 10.0  # in log-odds
 _STATEMENTS_TRACED = 10
@@ -93,14 +95,21 @@ class Selector:
     weights: Mapping[str, Weights]
     tracer: Tracer
 
-    def describe(self, asked: Asked, passages: Sequence[NumberedPassage], chunks: Sequence[ScoredChunk]) -> Statements:
-        """Score and describe the passages' statements."""
+    def describe(
+        self, asked: Asked, passages: Sequence[NumberedPassage], chunks: Sequence[ScoredChunk], *, in_full: bool = False
+    ) -> Statements:
+        """Score and describe the passages' statements. Unless `in_full`, a local reranker gets only the likeliest."""
         statements = [statement for passage in passages for statement in passage.statements]
+        features = dict(zip(statements, statement_features(asked, passages, chunks), strict=True))
         with self.tracer.stage("sentences") as stage:
-            matches = dict(zip(statements, self._matches(asked, statements), strict=True))
-            best = sorted(statements, key=lambda statement: -matches[statement])[:_STATEMENTS_TRACED]
-            stage.candidates = [_traced(each.passage, each.start, each.end, matches[each]) for each in best]
-        return Statements(passages, matches, statement_features(asked, passages, chunks, list(matches.values())))
+            is_shortlisted = not in_full and self.reranker and is_local(self.reranker)
+            scored = self._shortlist(passages, features) if is_shortlisted else statements
+            scores = dict(zip(scored, self._matches(asked, scored), strict=True))
+            best = sorted(scored, key=lambda statement: -scores[statement])[:_STATEMENTS_TRACED]
+            stage.candidates = [_traced(each.passage, each.start, each.end, scores[each]) for each in best]
+        matches = dict.fromkeys(statements, min(scores.values())) | scores
+        matched = [row for passage in passages for row in match_features([matches[s] for s in passage.statements])]
+        return Statements(passages, matches, [own | row for own, row in zip(features.values(), matched, strict=True)])
 
     def choose(self, asked: Asked, statements: Statements, longest: int = LONGEST_ANSWER) -> list[Choice]:
         """Cut an excerpt from each passage, and judge the likeliest. The best comes first, and the unjudged last."""
@@ -131,6 +140,15 @@ class Selector:
             choice = _with_span(asked, replace(choice, features=features, probability=probability), reading)
             stage.candidates, stage.details = [_traced_choice(choice)], {"margin": round(reading.margin, 3)}
         return choice
+
+    def _shortlist(
+        self, passages: Sequence[NumberedPassage], features: Mapping[Statement, Features]
+    ) -> list[Statement]:
+        """Each passage's likeliest statement, and the likeliest others, by the features that cost nothing."""
+        scores = {statement: log_odds(self.weights["statement"], own) for statement, own in features.items()}
+        leaders = [max(passage.statements, key=scores.__getitem__) for passage in passages]
+        ranked = dict.fromkeys([*leaders, *sorted(scores, key=lambda statement: -scores[statement])])
+        return [*ranked][: _SHORTLISTED * max(len(passages), _USUAL_PASSAGES) // _USUAL_PASSAGES]
 
     def _matches(self, asked: Asked, statements: Sequence[Statement]) -> list[float]:
         """The log-odds that each statement is relevant. With no reranker, by the question's words that it lacks."""
