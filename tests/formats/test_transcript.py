@@ -29,6 +29,13 @@ def test_each_speakers_sentences_with_their_time(read_as, kind, texts):
     assert not document.warnings
 
 
+@pytest.mark.parametrize("kind", ["vtt", "srt"])
+@pytest.mark.parametrize("line_end", [" \n", "\t\r\n", "\r"])
+def test_what_ends_a_line_does_not_matter(read_as, kind, line_end):
+    document = read_as(f"a.{kind}", captions(["We move", "in May."], kind).replace("\n", line_end))
+    assert (document.text, document.warnings) == ("(01:00:00): We move in May.", [])
+
+
 def test_words_before_a_colon_are_not_always_a_name(read_as):
     assert read_as("a.vtt", captions(["The plan is this: we move."])).text == "(01:00:00): The plan is this: we move."
 

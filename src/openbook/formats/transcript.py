@@ -36,7 +36,7 @@ class _Turn:
 
 def parse(data: bytes, options: ReadOptions) -> Content:
     source, warnings = decode(data)
-    source = source.lstrip()
+    source = "\n".join(line.rstrip() for line in source.lstrip().splitlines())
     if not source:
         return Content("")
     try:
