@@ -59,7 +59,7 @@ def test_corrupted_claims_are_flagged_and_paraphrases_pass(handbook_folder):
         for kind, claim in zip(reply, answer.verification.claims, strict=True):
             rights[kind].append((claim.supported == (kind == "paraphrase"), claim.text))
     wrong = {kind: [text for is_right, text in results if not is_right] for kind, results in rights.items()}
-    assert all(len(wrong[kind]) <= 0.1 * len(rights[kind]) for kind in rights), wrong
+    assert all(len(wrong[kind]) <= 0.1 * len(rights[kind]) for kind in rights), str(wrong)
 
 
 def test_verify_needs_no_knowledge_base(kb, tmp_path):
@@ -117,6 +117,21 @@ def test_a_wrong_yes_or_no_is_caught(kb, form, question, is_yes, explanation):
 )
 def test_a_lead_in_and_a_row_are_claims(kb, right, wrong):
     assert [kb.verify(text, [RULES]).supported for text in (right, wrong)] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("claim", "is_supported"),
+    [
+        ("The van fleet is owned by Hannah Voss.", True),
+        ("The van fleet is owned by Priya Raman.", False),
+        ("Priya Raman, of Leeds, owns the van fleet.", False),
+        ("Hannah Voss owns the van fleet, and Priya Raman owns the staff canteen.", True),
+    ],
+)
+def test_a_claim_may_not_join_the_cells_of_two_rows(kb, claim, is_supported):
+    table = "| Subject | Owner | Office |\n|-|-|-|\n| Staff canteen | Priya Raman | Leeds |\n"
+    table += "| Van fleet | Hannah Voss | Leeds |"
+    assert kb.verify(claim, [table]).supported == is_supported
 
 
 def test_a_model_with_no_fitted_weights_is_taken_at_its_word(tmp_path):

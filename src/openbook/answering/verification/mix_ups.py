@@ -1,7 +1,8 @@
-"""Catches a figure or a path that the sources do have, but for something else. Inference models miss most of these."""
+"""Catches a value that the sources do have, but for something else. Inference models miss most of these."""
 
 import re
 from collections.abc import Sequence
+from itertools import combinations
 
 from openbook.answering.passages import Statement
 from openbook.answering.verification.literals import paths_in
@@ -18,6 +19,8 @@ def is_mixed_up(claim: str, closest: Sequence[Statement]) -> bool:
         return False
     if _swaps_figures(claim, " ".join(statement.prose.text for statement in closest)):
         return True
+    if any(_joins_rows(claim, *pair) for pair in combinations(closest, 2)):
+        return True
     row = closest[0]
     return bool(row.table_header) and (_reads_wrong_column(claim, row) or _reads_wrong_row(claim, closest))
 
@@ -30,6 +33,20 @@ def _swaps_figures(claim: str, source: str) -> bool:
         if rivals and not numbers(figure) & numbers(" ; ".join(rivals)):
             return True
     return False
+
+
+def _joins_rows(claim: str, one: Statement, other: Statement) -> bool:
+    """The claim takes some columns from one row, and the rest from another. A comparison takes a column from both."""
+    if not one.table_header or (one.passage.doc_id, one.table_header) != (other.passage.doc_id, other.table_header):
+        return False
+    words = set(stems(claim))
+
+    def is_given(cell: str) -> bool:
+        return bool(cell_words := set(content_stems(cell))) and cell_words <= words
+
+    columns = zip(_cell_texts(one.text), _cell_texts(other.text), strict=False)
+    given = {(is_given(first), is_given(second)) for first, second in columns if first != second}
+    return given - {(False, False)} == {(True, False), (False, True)}
 
 
 def _reads_wrong_column(claim: str, row: Statement) -> bool:
