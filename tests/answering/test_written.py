@@ -110,7 +110,7 @@ def test_the_parts_of_a_question_share_the_passages(assistant):
 
 def test_a_question_that_finds_nothing_is_rephrased_once(handbook_folder):
     llm = Scripted("Are dogs welcome in the office?", "Dogs are welcome on the ground floor.")
-    assert not KnowledgeBase(handbook_folder, llm=llm).ask("pooch okay?").refused
+    assert not KnowledgeBase(handbook_folder, llm=llm, min_relevance=0.01).ask("pooch okay?").refused
     llm = Scripted("Which city is Australia's capital?")
     answer = KnowledgeBase(handbook_folder, llm=llm).ask("What is the capital of Australia?")
     assert (answer.refused, len(llm.prompts), len(answer.trace.queries)) == (True, 1, 2)

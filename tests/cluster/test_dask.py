@@ -30,7 +30,8 @@ def test_a_workers_death_loses_and_doubles_nothing(cluster, handbook, tmp_path, 
             os.kill(min(client.run(os.getpid).values()), 9)
 
     killed = set()
-    monkeypatch.setattr(LocalEmbedder, "embed_passages", lambda self, texts: self._embed(texts[:1], "mean"))  # not here
+    embed = LocalEmbedder.embed_passages
+    monkeypatch.setattr(LocalEmbedder, "embed_passages", lambda self, texts: embed(self, texts[:1]))  # not here
     with (
         Client(cluster, set_as_default=False) as client,
         KnowledgeBase(tmp_path, scheduler=cluster.scheduler_address) as kb,

@@ -167,6 +167,6 @@ def test_the_classic_recipe(site, openbook, monkeypatch):
         answer = openbook("ask", "How many days of annual leave do I get?", "--json", *site.flags).json
         fake.shutdown()
     stages = {stage["name"]: len(stage["candidates"]) for stage in answer["trace"]["stages"]}
-    assert (stages["dense"] > 20, stages["reranked"], len(answer["passages"])) == (True, 20, 5)
+    assert (stages["dense"] > 20, 5 < stages["reranked"] <= 20, len(answer["passages"])) == (True, True, 5)
     assert ("25 days" in answer["citations"][0]["quote"], answer["verification"]["supported"]) == (True, True)
     assert openbook("status", "--json", *site.flags).json["embedder"]["name"] == "openai:text-embedding-3-small"

@@ -52,10 +52,12 @@ class Reranking:
         return list(self.reranker.score(self.query, [self._text(candidate.hit) for candidate in candidates]))
 
     def _text(self, hit: Hit) -> str:
-        prose = Prose(hit.text, table_header=hit.chunk.table_header).text
-        if is_local(self.reranker):
-            prose = best_window(prose, self.idf, self.language, _WINDOW_CHARS)
-        return ": ".join(filter(None, (label(hit), prose)))
+        lead = label(hit)
+        prose = Prose(hit.text, lead=lead, table_header=hit.chunk.table_header).text
+        if not is_local(self.reranker):
+            return prose
+        body = prose.removeprefix(f"{lead}: ")
+        return prose.removesuffix(body) + best_window(body, self.idf, self.language, _WINDOW_CHARS)
 
     def _blended(self, candidates: Sequence[Candidate], logits: Sequence[float]) -> list[Candidate]:
         """Either score alone ranks worse."""
