@@ -16,6 +16,7 @@ def split(text):
         ["Dr. Smith wrote it, e.g. for visitors.", "See Fig. 3 and No. 5."],
         ["Keep it at 37 °C.", "Then cool it."],
         ["No.", "Staff said no.", "Managers ask me.", "Wait 2 h.", "Staff go home."],
+        ["Meet at 11:45 a.m. Eastern, or 5 p.m. (CET).", "We shut at 6 p.m. Friday.", "Go by 7 p.m.", "HR locks up."],
         ["It is approx. 5 km away.", "See Vol. 2 for a map."],
         ['He said "Stop.', 'Now."', "Then he left."],
         ['It is 5" long.', 'It is 6" wide.'],

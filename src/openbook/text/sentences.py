@@ -17,6 +17,10 @@ _HIDDEN = re.compile(r"""["“”„«»‹›「」『』《》()（）\[\]*_`�
 _NO_ABBREVIATION = re.compile(r"""(?:["'”’)\]*_`] ?|\b(?:[Nn]o|me)(?!\.\s+\d)|\d [hms])\.""")
 _AFTER_STOP = re.compile(r"""(?P<closers>(?:["'”’»)\]*_]|\[\d+\])*+)\s++(?P<next>\S)""")
 _BEFORE_A_NUMBER = re.compile(r"\b(?:approx|ca|vol)\.\s+\d", re.IGNORECASE)  # abbreviations that sentencex lacks
+_BEFORE_A_ZONE_OR_DAY = re.compile(
+    r"(?i:[ap]\.m\.)\s+\(?(?:[A-Z]{1,3}T|UTC|Eastern|Central|Mountain|Pacific"
+    r"|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?)\b"
+)
 _UNSPACED_STOP = re.compile(r"[。！？؟।]+[」』”’）]*")
 _LINE = re.compile(r"(?P<line>[^\r\n]*+)(?:\s*[\r\n]|$)(?=\s*+(?P<next>\S?))")
 # On text without spaces, sentencex's time grows with the square of the length, so it gets a window at a time.
@@ -55,7 +59,7 @@ def _sentence_ends(text: str, start: int, end: int) -> Iterator[int]:
     """Yields sentencex's boundaries, but for those inside a word ("user.Name") or before a small letter."""
     for stop in _stops(text, start, end):
         after = _AFTER_STOP.match(text, stop, end)
-        if not after or after["next"].islower():
+        if not after or after["next"].islower() or _BEFORE_A_ZONE_OR_DAY.match(text, max(start, stop - len("a.m."))):
             continue
         if not _BEFORE_A_NUMBER.search(text, max(start, stop - len("approx.")), after.end()):
             yield after.end("closers")
