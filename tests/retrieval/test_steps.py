@@ -114,7 +114,16 @@ def test_a_step_leaves_other_queries_alone(search, step, query):
     ],
 )
 def test_only_a_typo_is_respelled(typed, meant):
-    assert respell(typed, ["Probation, maternity leave, days and reimbursement."], lambda word: False) == meant
+    texts = ["Probation, maternity leave, days and reimbursement."]
+    assert respell(typed, texts, lambda word: False, lambda word: []) == meant
+
+
+@pytest.mark.parametrize(("groups", "searched"), [(["it"], "delete the badge"), ([], "delte the badge")])
+def test_a_slip_is_mended_from_a_document_in_view_that_was_not_found(tmp_path, groups, searched):
+    with KnowledgeBase(tmp_path, rerank=False, pool=5) as kb:
+        kb.add(Document(f"badge-{n}", f"The badge for door {n} is at the badge desk.") for n in range(8))
+        kb.add([Document("logs", "Servers delete their logs every night.", allow=["it"])])
+        assert kb.view(groups).search("delte the badge").trace.queries[-1] == searched
 
 
 def test_steps_are_named_on_the_command_line_and_shown_by_explain(openbook, tmp_path):
