@@ -40,6 +40,20 @@ def test_not_found_names_the_missing_term(handbook):
     assert answer.text == "I found nothing on this. No document mentions “401k”."
 
 
+@pytest.mark.parametrize(
+    ("question", "is_vetoed"),
+    [
+        ("Can I take a sabbatical?", True),
+        ("Do staff get a sabbatical?", True),
+        ("Can I take unpaid leave for a sabbatical?", False),
+        ("Can I take unpaid leave?", False),
+    ],
+)
+def test_no_quote_says_yes_or_no_about_a_thing_that_no_document_names(handbook_folder, question, is_vetoed):
+    with KnowledgeBase(handbook_folder, min_confidence=0, min_relevance=0) as kb:
+        assert kb.ask(question).refused == is_vetoed
+
+
 def test_a_term_that_only_a_hidden_document_has_is_missing(tmp_path):
     with KnowledgeBase(tmp_path, **NO_MODELS) as kb:
         kb.add([Document("a", "The merger closes in May.", allow=["board"]), Document("b", "The shop closes at six.")])

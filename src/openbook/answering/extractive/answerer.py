@@ -75,6 +75,9 @@ class ExtractiveAnswerer:
         if not passages:
             return NOTHING_RELEVANT
         asked = Asked(part.query, part.language, part.missing)
+        if asked.is_about_the_unknown:
+            tracer.open_stage("unknown_subject").details["missing"] = list(part.missing)
+            return Refusal("No document names what is asked about.")
         selector = selector_for(self.settings, self.reranker, self.reader, part, tracer)
         best, *others = selector.choose(asked, selector.describe(asked, passages, part.chunks), longest)
         if best.probability >= min(_WORTH_SHOWING, self.settings.min_confidence):

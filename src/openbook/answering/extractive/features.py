@@ -10,7 +10,7 @@ from openbook.answering.extractive.identifiers import identifiers
 from openbook.answering.passages import NumberedPassage, Statement
 from openbook.core.odds import logit
 from openbook.core.stages import ScoredChunk
-from openbook.text.english.quoting import ASKS_FOR_A_FIGURE
+from openbook.text.english.quoting import ASKS_FOR_A_FIGURE, EVERYDAY_STEMS, GENERIC_STEMS
 from openbook.text.inline import without_markup
 from openbook.text.questions import QuestionType, asking_sentence, question_type
 from openbook.text.words import content_stems, is_negated, stems
@@ -31,6 +31,12 @@ class Asked:
         self.identifiers = identifiers(text)
         self.type = question_type(text)
         self.wants_figure = ASKS_FOR_A_FIGURE.search(self.asking) is not None
+
+    @property
+    def is_about_the_unknown(self) -> bool:
+        """Whether it wants a yes or a no about a thing that no document names. Any like rule would pass for one."""
+        subject = self.asking_terms - EVERYDAY_STEMS - GENERIC_STEMS
+        return self.type is QuestionType.YES_NO and bool(subject) and subject <= set(stems(" ".join(self.missing)))
 
 
 def statement_features(

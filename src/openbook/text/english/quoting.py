@@ -38,6 +38,7 @@ EVERYDAY_STEMS = frozenset(
         not now off often ok okay old once one only other out over own people person please put quick quickly quite
         rather really right said same say see seem since some somebody someone something somewhere soon sort start
         still stop stuff supposed sure take tell thank thing think though through today told too try turn up use
-        usually very want way well whats while without wonder work wrong yes yet"""
+        usually very want way well whats while without wonder work wrong yes yet
+        brought came gave given gotten kept knew known meant saw seen taken thought took went"""
     )
 )
