@@ -11,11 +11,11 @@ from typing import Any
 from openbook import Document
 
 
-def read_corpus(folder: str) -> list[Document]:
+def read_corpus(folder: str | Path) -> list[Document]:
     return [Document(row["_id"], row["text"], row.get("title", "")) for row in _rows(folder, "corpus")]
 
 
-def read_questions(folder: str, limit: int) -> list[dict[str, Any]]:
+def read_questions(folder: str | Path, limit: int) -> list[dict[str, Any]]:
     """A fixed sample of the judged queries, each with its `gold` documents."""
     gold = defaultdict(set)
     judgements = next(path for path in (Path(folder, "qrels.tsv"), Path(folder, "qrels", "test.tsv")) if path.exists())
@@ -27,7 +27,7 @@ def read_questions(folder: str, limit: int) -> list[dict[str, Any]]:
     return sorted(judged, key=lambda row: hashlib.sha256(row["_id"].encode()).digest())[:limit]
 
 
-def _rows(folder: str, name: str) -> list[dict[str, Any]]:
+def _rows(folder: str | Path, name: str) -> list[dict[str, Any]]:
     path = next(Path(folder).glob(f"{name}.jsonl*"))
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as lines:
         return [json.loads(line) for line in lines if line.strip()]

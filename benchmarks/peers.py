@@ -1,6 +1,7 @@
 """Openbook beside LlamaIndex and txtai: same data, models and cores, in one run. Linux and macOS.
 
-Usage: python benchmarks/peers.py BEIR_FOLDER [--questions 200] [--embedder NAME]
+Usage: python -m benchmarks.peers DATA [--questions 200] [--embedder NAME]
+DATA is a BEIR-style folder, or holds sets with files/ and questions.jsonl, which are searched as one.
 The first run installs the peers into .tools/peers, from contenders/requirements.txt.
 """
 
@@ -16,8 +17,10 @@ from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
-from corpus import read_corpus, read_questions
-
+from benchmarks.corpus import read_corpus, read_questions
+from fitting.files import read_rows
+from fitting.labels import holds
+from openbook import Document, KnowledgeBase
 from openbook.config.presets import PRESETS
 from openbook.config.settings import Settings
 from openbook.evaluation import metrics
@@ -25,12 +28,14 @@ from openbook.evaluation.questions import DocumentRange
 
 CONTENDERS = Path(__file__).with_name("contenders")
 ENVIRONMENT = Path(__file__).parents[1] / ".tools" / "peers"
-PAIRS = (("openbook", "llamaindex"), ("openbook", "txtai"), ("openbook fast", "txtai"))
+PAIRS = (("openbook", "llamaindex"), ("openbook fast", "llamaindex"), ("openbook fast", "txtai"))
 
 
 @dataclass(frozen=True)
 class Figures:
     recall: float
+    chars: float
+    """Of the top five together."""
     index_s: float
     query_ms: float
     cold_s: float
@@ -61,19 +66,35 @@ def step(python: str, contender: str, name: str, task: dict[str, Any]) -> tuple[
     return json.loads(result), seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
-def recall(question: dict[str, Any], found: list[list[Any]]) -> float:
-    """recall@5 where a question has evidence, and doc_recall@5 where it has none."""
+def read_sets(folder: Path, limit: int, work: Path) -> tuple[list[Document], list[dict[str, Any]]]:
+    """The sets' files as Openbook reads them, and their answerable questions that follow no other."""
+    sets = sorted(folder.glob("*/questions.jsonl"))
+    with KnowledgeBase(work / "texts", embedder="none") as kb:
+        for path in sets:
+            kb.sync(path.with_name("files"), name=path.parent.name)
+        documents = [kb.get(doc_id) for doc_id in kb.ids()]
+    rows = [row for path in sets for row in read_rows(path) if row["answerable"] and not row.get("history")]
+    return documents, [row | {"text": row["question"]} for row in rows[:limit]]
+
+
+def recall(question: dict[str, Any], found: list[list[Any]], texts: dict[str, str]) -> float:
+    """recall@5 where a question has evidence or strings to hold, and doc_recall@5 where it has neither."""
+    if "must" in question:
+        return holds(" ".join(texts[doc_id][start:end] for doc_id, start, end in found[:5]), question["must"])
     ranges = [DocumentRange(*hit) for hit in found[:5]]
     if not question.get("evidence"):
         return len(question["gold"] & {hit.doc_id for hit in ranges}) / len(question["gold"])
     return metrics.covers(metrics.top_ranges(ranges, 5), [DocumentRange(**span) for span in question["evidence"]])
 
 
-def measure(python: str, contender: str, task: dict[str, Any], questions: list[dict[str, Any]]) -> Figures:
+def measure(
+    python: str, contender: str, task: dict[str, Any], questions: list[dict[str, Any]], texts: dict[str, str]
+) -> Figures:
     index_s, _, index_mb = step(python, contender, "index", task)
     results, _, search_mb = step(python, contender, "search", task)
     return Figures(
-        recall=mean(recall(question, found) for question, (found, _) in zip(questions, results, strict=True)),
+        recall=mean(recall(question, found, texts) for question, (found, _) in zip(questions, results, strict=True)),
+        chars=mean(sum(end - start for _, start, end in found[:5]) for found, _ in results),
         index_s=index_s,
         query_ms=median(ms for _, ms in results),
         cold_s=median(step(python, contender, "first", task)[1] for _ in range(3)),
@@ -83,13 +104,18 @@ def measure(python: str, contender: str, task: dict[str, Any], questions: list[d
 
 
 def row(name: str, cells: Any) -> None:
-    print(f"{name:<28}", *(f"{cell:>11}" for cell in cells), flush=True)
+    print(f"{name:<30}", *(f"{cell:>11}" for cell in cells), flush=True)
 
 
 def main(args: argparse.Namespace, work: Path) -> None:
-    peers, questions = peers_python(), read_questions(args.data, args.questions)
-    documents = [{"id": d.id, "title": d.title, "text": d.text} for d in read_corpus(args.data)]
-    (work / "documents.json").write_text(json.dumps(documents))
+    if any(args.data.glob("*/questions.jsonl")):
+        documents, questions = read_sets(args.data, args.questions, work)
+    else:
+        documents, questions = read_corpus(args.data), read_questions(args.data, args.questions)
+    peers, texts = peers_python(), {document.id: document.text for document in documents}
+    (work / "documents.json").write_text(
+        json.dumps([{"id": d.id, "title": d.title, "text": d.text} for d in documents])
+    )
     (work / "questions.json").write_text(json.dumps([question["text"] for question in questions]))
     task = {"work": str(work), "embedder": args.embedder}
     task |= {key: getattr(Settings, key) for key in ("reranker", "candidates", "chunk_tokens", "chunk_overlap")}
@@ -101,7 +127,8 @@ def main(args: argparse.Namespace, work: Path) -> None:
         ("llamaindex", peers, "llamaindex", None),
         ("txtai", peers, "txtai", None),  # after LlamaIndex, whose chunks it is given
     ):
-        figures[name] = measure(python, contender, task | {"folder": str(work / name), "preset": preset}, questions)
+        own_task = task | {"folder": str(work / name), "preset": preset}
+        figures[name] = measure(python, contender, own_task, questions, texts)
         row(name, (f"{value:.3f}" if value < 10 else f"{value:.0f}" for value in asdict(figures[name]).values()))
     print("\nHow many times better Openbook is:")
     for ours, theirs in PAIRS:
@@ -112,7 +139,7 @@ def main(args: argparse.Namespace, work: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data")
+    parser.add_argument("data", type=Path)
     parser.add_argument("--questions", type=int, default=200)
     parser.add_argument("--embedder", default=PRESETS["fast"]["embedder"])
     with tempfile.TemporaryDirectory() as scratch:
