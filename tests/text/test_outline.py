@@ -122,6 +122,14 @@ def test_where_blocks_end(text, kinds, line_end):
 
 
 @pytest.mark.parametrize(
+    "start", ["Pay", "PAY", "Zoë\x0c", "a)", "Step 2.", "1.", "-", "#", "|", "```", " Pay", "**Pay"]
+)
+@pytest.mark.parametrize("end", ["is due.", "IS DUE!", "IS DUE", "is | due,", "is due. ", "is due**", "due |"])
+def test_a_line_is_the_same_block_with_and_without_its_line_end(start, end):
+    assert list(outline(f"{start} {end}")) == list(outline(f"{start} {end}\n"))
+
+
+@pytest.mark.parametrize(
     ("text", "header"),
     [
         ("| City | Limit |\n| --- | --: |\n| Oslo | 90 |", "| City | Limit |"),

@@ -1,14 +1,12 @@
 """Term proximity: how closely a chunk keeps the query's words together, which BM25 does not see."""
 
-import re
-from collections.abc import Mapping, Set
-from itertools import pairwise
+from collections.abc import Mapping
+from itertools import chain, pairwise
 
 from openbook.core.records import Hit
-from openbook.retrieval.candidates import label
+from openbook.retrieval.stemming import label_stems, stemmed_text
 from openbook.text.words import stems
 
-_BREAK = re.compile(r"[.!?]\s+(?![a-z\d])|[。！？]|\n(?=[\n|*#-])")  # cruder than `sentences`, and ten times as fast
 _SENTENCE, _TWO_SENTENCES, _PHRASES = 0.375, 0.375, 0.25
 
 
@@ -16,7 +14,8 @@ class Proximity:
     """Scores chunks from 0 to 1. Each word of the query counts by its idf."""
 
     def __init__(self, query: str, idf: Mapping[str, float], language: str) -> None:
-        self._idf, self._language = idf, language
+        self._idf, self._language, self._terms = idf, language, frozenset(idf)
+        self._shares: dict[frozenset[str], float] = {}
         self._phrases = {
             pair: 0.5 + min(idf.get(stem, 0) for stem in pair)
             for pair in pairwise(stems(query, language))
@@ -24,15 +23,18 @@ class Proximity:
         }
 
     def score(self, hit: Hit) -> float:
-        sentences = [stems(sentence, self._language) for sentence in _BREAK.split(hit.text)]
-        found = [self._idf.keys() & sentence for sentence in sentences]
-        lead = self._idf.keys() & stems(f"{label(hit)} {hit.chunk.table_header}", self._language)
-        phrases = self._phrases.keys() & [pair for sentence in sentences for pair in pairwise(sentence)]
+        sentences = stemmed_text(hit, self._language).sentences
+        found = [self._terms.intersection(sentence) for sentence in sentences]
+        lead = self._terms & label_stems(hit, self._language)
+        having = (sentence for sentence, words in zip(sentences, found, strict=True) if words)
+        phrases = self._phrases.keys() & chain.from_iterable(map(pairwise, having))
         return (
             _SENTENCE * max(self._share(words | lead) for words in found)
-            + _TWO_SENTENCES * max(self._share(one | other) for one, other in pairwise([*found, set()]))
+            + _TWO_SENTENCES * max(self._share(one | other) for one, other in pairwise([*found, found[-1]]))
             + _PHRASES * sum(self._phrases[pair] for pair in sorted(phrases)) / (sum(self._phrases.values()) or 1)
         )
 
-    def _share(self, words: Set[str]) -> float:
-        return sum(self._idf[word] for word in sorted(words)) / (sum(self._idf.values()) or 1)
+    def _share(self, words: frozenset[str]) -> float:
+        if words not in self._shares:
+            self._shares[words] = sum(self._idf[word] for word in sorted(words)) / (sum(self._idf.values()) or 1)
+        return self._shares[words]

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from openbook.core.odds import sigmoid
 from openbook.core.records import Hit
-from openbook.retrieval.candidates import Candidate, best_first, labelled_text
+from openbook.retrieval.candidates import Candidate, best_first
 from openbook.retrieval.proximity import Proximity
-from openbook.text.words import ENGLISH, content_stems, stems
+from openbook.retrieval.stemming import label_stems, stemmed_text
+from openbook.text.words import ENGLISH, content_stems
 
 # Scores a hair apart say little, and would otherwise be scaled to 1 and 0.
 _LEAST_SPREAD_OF_COSINES = 0.2
@@ -73,7 +74,8 @@ def estimate_relevance(query: str, candidates: Sequence[Candidate], language: st
 
 def term_coverage(terms: set[str], hit: Hit, language: str = ENGLISH) -> float:
     """The share of these stems that the chunk has."""
-    return len(terms.intersection(stems(labelled_text(hit), language))) / max(1, len(terms))
+    lacking = terms - stemmed_text(hit, language).stems - label_stems(hit, language)
+    return (len(terms) - len(lacking)) / max(1, len(terms))
 
 
 def min_max(scores: Mapping[int, float], least_spread: float = 0.0) -> dict[int, float]:

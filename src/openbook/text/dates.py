@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import date
+from functools import lru_cache
 from itertools import takewhile
 
 _MONTH_NAMES = (
@@ -180,7 +181,12 @@ def _is_year(name: str, digits: re.Match[str]) -> bool:
 
 def stated_date(text: str) -> str | None:
     """Finds the date in a labelled line near the top, such as "Effective date: 1 March 2026"."""
-    with_a_year = "\n".join(line for line in text[:TOP].split("\n") if re.search(_YEAR, line))
+    return _labelled_date(text[:TOP])
+
+
+@lru_cache(1024)  # each search asks for the date of each passage's document
+def _labelled_date(opening: str) -> str | None:
+    with_a_year = "\n".join(line for line in opening.split("\n") if re.search(_YEAR, line))
     top = re.sub(r"[^\S\n]+", " ", re.sub("[*_]", "", with_a_year))
     for labelled in _LABELLED:
         for match in labelled.finditer(top):

@@ -20,6 +20,7 @@ _SCRIPTS = {
     "tamil": re.compile("[\u0b80-\u0bff]+"),
     OTHER_SCRIPT: re.compile("[\u0530-\u05ff\u0900-\u0b7f\u0c00-\u0dff\u10a0-\u137f]+"),
 }
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
 _PUNCTUATION = '.,;:!?"“”„«»()¿¡*'
 _SCRIPT_SHARE = 0.3  # of the letters
 _ENGLISH_SHARE = 0.2  # of the words, those that are English stop words
@@ -45,9 +46,10 @@ def language_of(text: str) -> str:
 def _by_script(sample: str) -> str | None:
     if sample.isascii():
         return None
-    letters = sum(map(str.isalpha, sample))
+    foreign = "".join(_NOT_ASCII.findall(sample))
     for language, script in _SCRIPTS.items():
-        if sum(map(len, script.findall(sample))) > _SCRIPT_SHARE * letters:
+        runs = script.findall(foreign)
+        if runs and sum(map(len, runs)) > _SCRIPT_SHARE * sum(map(str.isalpha, sample)):
             return language
     return None
 

@@ -18,6 +18,7 @@ BlockType: TypeAlias = Literal["heading", "paragraph", "list", "table", "code"]
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n|\r|\n|$)")
 # Wrapped prose may begin a line with "12." or a dash, so only the likely mark of a first item ends a paragraph.
 _FIRST_ITEM = re.compile(r"[ \t]*(?:[-*+•▪◦‣]|\(?1[.)]|\(?a\)|Step 1[.:])[ \t]")
+_ONE_LINE_OF_PROSE = re.compile(r"[^\W\d_][^|\r\n]*[.,;!]")
 _LONGEST_HEADING = 200
 
 
@@ -38,6 +39,8 @@ class Block:
 
 def outline(text: str) -> Iterator[Block]:
     """Yields the blocks in order. Together they cover every character that is not white space."""
+    if _ONE_LINE_OF_PROSE.fullmatch(text) and not ITEM_MARK.match(text):  # as most are, and parsing is slow
+        return iter([Block("paragraph", 0, len(text), [(0, len(text))])])
     return iter(_Outliner(text).blocks())
 
 

@@ -5,81 +5,25 @@ The others become fillers. They are not versions of it, so they neither answer n
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
 from openbook.core.protocols import Snapshot
 from openbook.core.records import Hit
 from openbook.core.stages import Query
-from openbook.retrieval.dates import date_of
 from openbook.retrieval.merging import Found
 from openbook.retrieval.narrowing import Search, filled_up, narrowed
+from openbook.retrieval.profiles import Profile, naming_terms
 from openbook.retrieval.retriever import Retriever
-from openbook.text.dates import date_terms, dates_in, without_dates
-from openbook.text.english.search import REFERENCE_NUMBER
-from openbook.text.paths import file_stem
+from openbook.text.dates import dates_in
 from openbook.text.prose import label_of
-from openbook.text.words import STOP_WORDS, WORD, codes, content_stems, names, stems
+from openbook.text.words import WORD, content_stems, names, stems
 
 _NAME = "look_alikes"
-_OPENING_CHARS = 1000
 _PASSAGES_CHECKED, _DOCUMENTS_CHECKED = 3, 8
-_ALIKE, _ALIKE_UNDER_ONE_TITLE = 0.6, 0.35  # Jaccard indexes of two openings' words
 _MANY = 4  # more documents than there are versions of one, as a rule
 _MOST_PICKED = 5
-_FIELD_LINE = re.compile(r"^(?!#)(.{1,70}[^.!?\n])$", re.MULTILINE)  # "Dear Ann Lee," or "Client: Acme Ltd"
-_HEADING = re.compile(r"^#.*", re.MULTILINE)
-_SMALL_WORD = re.compile(r"(?<!\S)[a-z]+(?=[.,]?(?!\S))")
+_SMALL_WORD = re.compile(r"([a-z]+)[.,]?")
 _POSSESSIVE = re.compile(r"\b(\w+)['’]s\b")
-_NUMBERED = re.compile(r"([^\W\d_]+)[ #-]*0*(\d+)")
-
-
-@dataclass
-class _Profile:
-    """A document's name and opening, which show its pattern and what it is about."""
-
-    hit: Hit
-    snapshot: Snapshot
-
-    @cached_property
-    def name(self) -> str:
-        return label_of(self.hit.doc_id, self.hit.title, "")
-
-    @cached_property
-    def opening(self) -> str:
-        return self.snapshot.text(self.hit.doc_id, 0, _OPENING_CHARS)
-
-    @cached_property
-    def words(self) -> set[str]:
-        return {stem for stem in stems(self.opening) if stem.isalpha()} - STOP_WORDS
-
-    @cached_property
-    def pattern(self) -> str:
-        return re.sub(r"\d+", "0", self.hit.title)
-
-    def is_like(self, other: "_Profile") -> bool:
-        has_one_title = bool(self.pattern) and self.pattern == other.pattern
-        if has_one_title and not any(map(str.isalpha, self.pattern)):  # notes that are named by their day
-            return True
-        likeness = len(self.words & other.words) / max(1, len(self.words | other.words))
-        return likeness >= (_ALIKE_UNDER_ONE_TITLE if has_one_title else _ALIKE)
-
-    def identifiers(self, *, is_one_of_many: bool) -> set[str]:
-        """The terms that may tell it from the others.
-
-        A figure, or a name in a sentence, may be just what changed between two versions. A question that has it
-        must not get the old one, so figures never count, and such names only where versions are unlikely.
-        """
-        date = date_of(self.hit, self.snapshot)
-        fields = _FIELD_LINE.findall(self.opening.replace("*", "").replace(":", " is"))
-        references = [*REFERENCE_NUMBER.findall(self.opening), *codes(without_dates(self.opening))]
-        references.append(file_stem(self.hit.doc_id))
-        found = _terms(self.name) | _terms(" ".join(references)) | names("\n".join(fields))
-        if is_one_of_many or not date:
-            found |= names(_HEADING.sub("", self.opening))
-        for day in [date or "", *(day for _, _, day in dates_in(self.name))]:
-            found.update(date_terms(day) if is_one_of_many or day != date or day in self.name else [day])
-        return found
 
 
 def search_look_alikes(retriever: Retriever, query: Query, search: Search) -> Found:
@@ -118,11 +62,11 @@ def _fetched(found: Found) -> list[Hit]:
     return [candidate.hit for candidate in [*found.ranking.candidates, *found.ranking.rest]]
 
 
-def _family(found: Found, snapshot: Snapshot) -> list[_Profile]:
+def _family(found: Found, snapshot: Snapshot) -> list[Profile]:
     """The fetched documents that look like that of one of the best passages, if any of the next best does."""
-    profiles: dict[str, _Profile] = {}
+    profiles: dict[str, Profile] = {}
     for hit in _fetched(found):
-        profiles.setdefault(hit.doc_id, _Profile(hit, snapshot))
+        profiles.setdefault(hit.doc_id, Profile(hit, snapshot))
     nearest = list(profiles.values())[:_DOCUMENTS_CHECKED]
     for passage in found.passages[:_PASSAGES_CHECKED]:
         own = profiles[passage.doc_id]
@@ -131,12 +75,12 @@ def _family(found: Found, snapshot: Snapshot) -> list[_Profile]:
     return []
 
 
-def _pick(found: Found, family: Sequence[_Profile]) -> dict[str, set[str]]:
+def _pick(found: Found, family: Sequence[Profile]) -> dict[str, set[str]]:
     """The documents that the query tells from the rest, each with the terms that do so."""
     if not family:
         return {}
     query = found.ranking.query
-    asked = (_terms(query) - _ordinary_words(found)) | {day for _, _, day in dates_in(query)}
+    asked = (naming_terms(query) - _ordinary_words(found)) | {day for _, _, day in dates_in(query)}
     held = {each.hit.doc_id: asked & each.identifiers(is_one_of_many=len(family) >= _MANY) for each in family}
     common = set.intersection(*held.values())
     # A word that another document has too, though not as a name, tells nothing.
@@ -148,7 +92,7 @@ def _pick(found: Found, family: Sequence[_Profile]) -> dict[str, set[str]]:
     return picked if len(picked) < len(family) and len(picked) <= _MOST_PICKED else {}
 
 
-def _is_meant(terms: set[str], query: str, profile: _Profile) -> bool:
+def _is_meant(terms: set[str], query: str, profile: Profile) -> bool:
     """Whether these terms are shared by more than chance. One word must be typed as a name, or be in the document's."""
     if len(terms) > 1 or not all(map(str.isalpha, terms)):
         return True
@@ -158,15 +102,9 @@ def _is_meant(terms: set[str], query: str, profile: _Profile) -> bool:
 
 def _ordinary_words(found: Found) -> set[str]:
     """The stems that name nothing, as the fetched chunks have them in small letters and the query gives no capital."""
-    in_prose = " ".join(_SMALL_WORD.findall(" ".join(hit.text for hit in _fetched(found))))
+    words = set(" ".join(hit.text for hit in _fetched(found)).split())
+    in_prose = " ".join(small[1] for word in words if (small := _SMALL_WORD.fullmatch(word)))
     return set(stems(in_prose)) - names(found.ranking.query)
-
-
-def _terms(text: str) -> set[str]:
-    """The stems, but for dates. A short number counts only with the word before it, as in "flat 7"."""
-    text = without_dates(text)
-    numbered = {f"{''.join(stems(word))} {number}" for word, number in _NUMBERED.findall(text)}
-    return numbered | {stem for stem in content_stems(text) if not stem.isdigit() or len(stem) > 2}
 
 
 def _without_name(found: Found, picked: dict[str, set[str]], alike: set[str]) -> str | None:
@@ -178,7 +116,7 @@ def _without_name(found: Found, picked: dict[str, set[str]], alike: set[str]) ->
     for hit in _fetched(found):
         words = set(stems(f"{hit.chunk.table_header} {hit.text}"))
         is_beside = terms <= words and 2 * len(rest & words) >= len(rest)
-        is_in_name = terms <= _terms(label_of(hit.doc_id, hit.title, ""))
+        is_in_name = terms <= naming_terms(label_of(hit.doc_id, hit.title, ""))
         if (is_beside or is_in_name) and (hit.doc_id in picked or hit.doc_id not in alike):
             return None
     kept = re.sub(rf"({WORD.pattern})(?:['’]s\b)?", lambda word: "" if terms & set(stems(word[1])) else word[0], query)

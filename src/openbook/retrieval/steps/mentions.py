@@ -8,6 +8,7 @@ from functools import lru_cache
 from openbook.retrieval.candidates import Candidate, Ranking, best_first
 from openbook.retrieval.retriever import Retriever
 from openbook.retrieval.scoring import estimate_relevance
+from openbook.retrieval.stemming import stemmed_text
 from openbook.text.words import STOP_WORDS, WORD, content_stems, stems
 
 _QUALIFIER = re.compile(r"\s*\(.*\)$|, .*")
@@ -38,14 +39,14 @@ def lift_mentioned(retriever: Retriever, ranking: Ranking) -> Ranking:
 
 def _mentioned_by(anchor: Candidate, query: str, candidates: Iterable[Candidate]) -> Iterator[Candidate]:
     """The candidates whose title the anchor has, scored by how much they add of what the anchor lacks."""
-    missing = set(content_stems(query)) - set(stems(f"{anchor.hit.title} {anchor.hit.text}"))
+    missing = set(content_stems(query)) - set(stems(anchor.hit.title)) - stemmed_text(anchor.hit).stems
     if not missing:
         return
     text, own_name = _spaced(anchor.hit.text), _name(anchor.hit.title)
     for candidate in candidates:
         name = _name(candidate.hit.title)
         if name and name != own_name and name in text:
-            added = len(missing.intersection(stems(candidate.hit.text))) / len(missing)
+            added = len(missing & stemmed_text(candidate.hit).stems) / len(missing)
             score = candidate.score + anchor.score * (_IN_ANCHOR + _FOR_MISSING_WORDS * added)
             yield replace(candidate, score=max(candidate.score, min(score, anchor.score - 0.01)))
 

@@ -8,16 +8,20 @@ from string import ascii_lowercase
 
 from openbook.retrieval.candidates import Ranking, labelled_text
 from openbook.retrieval.retriever import Retriever
+from openbook.retrieval.stemming import stemmed_text
 from openbook.text.words import ENGLISH, STOP_WORDS, stems
 
 _WORD = re.compile(r"(?<![\w.@/-])[A-Za-z]{4,30}(?![\w@/-])")
 _CHUNKS_SAMPLED = 50
+_BEST = 5  # chunks, whose words need no looking up
 _GUESSED_LENGTHS = range(5, 13)
 
 
 def correct_spelling(retriever: Retriever, ranking: Ranking) -> Ranking:
     if retriever.settings.mode != "hybrid" or ranking.language != ENGLISH:
         return ranking
+
+    in_best_chunks = set().union(*(stemmed_text(candidate.hit).stems for candidate in ranking.candidates[:_BEST]))
 
     def is_in_view(word: str) -> bool:
         return bool(retriever.searcher.search_keywords(word, retriever.scope, 1))
@@ -26,7 +30,7 @@ def correct_spelling(retriever: Retriever, ranking: Ranking) -> Ranking:
         return [word for word, tokens in zip(words, retriever.embedder.count_tokens(words), strict=True) if tokens == 1]
 
     def is_known(word: str) -> bool:
-        return bool(common([word])) or is_in_view(word)
+        return in_best_chunks.issuperset(stems(word)) or bool(common([word])) or is_in_view(word)
 
     def guesses(word: str) -> list[str]:
         # A slip in a query's only telling word keeps the chunks that have it from being found.

@@ -28,7 +28,8 @@ def put_newest_first(retriever: Retriever, ranking: Ranking) -> Ranking:
 
 def version_groups(candidates: Sequence[Candidate]) -> list[list[int]]:
     """Group the ranks of chunks that are of different documents, with one title and much the same words."""
-    titles = [_words(candidate.hit.title) for candidate in candidates]
+    title_words = cache(_words)
+    titles = [title_words(candidate.hit.title) for candidate in candidates]
 
     @cache
     def words(rank: int) -> set[str]:
