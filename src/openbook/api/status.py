@@ -20,7 +20,7 @@ def status_of(store: Store, config: SettingsResolver, scope: Scope) -> Status:
     is_owner = scope.groups is None
     settings = _settings(config.layers())
     vector_index = store.vector_index_status() if is_owner else None
-    warnings = config.disagreements() + config.stale_threshold()
+    warnings = [*config.disagreements(), *config.resolve().warnings]
     with store.read() as snapshot:
         generation = snapshot.generation()
         counts = snapshot.counts(scope)

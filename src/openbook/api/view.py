@@ -179,11 +179,12 @@ class View:
             )
 
     def _pipeline(self, where: Where, cancel: Event | None = None, **options: Any) -> Pipeline:
-        scope, settings = self._scope(where), self._settings(**options)
-        self._require_knowledge_base()
-        is_k_given = self._engine.config.layers(self._options | checked(options)).origin("k") != "default"
-        pipeline = Pipeline(self._engine, scope, settings, cancel, is_k_given=is_k_given)
-        for warning in self._engine.config.stale_threshold(self._options | checked(options)):
+        scope = self._scope(where)
+        layers, recipe, warnings = self._engine.config.resolve(self._options | checked(options))
+        if recipe is None:
+            self._require_knowledge_base()
+        pipeline = Pipeline(self._engine, scope, layers.settings(), cancel, is_k_given=layers.origin("k") != "default")
+        for warning in warnings:
             pipeline.tracer.note(warning)
         return pipeline
 

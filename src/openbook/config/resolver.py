@@ -1,6 +1,6 @@
 """Resolves one knowledge base's settings: what the user names, over what it has stored, over the preset."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from openbook.config.layers import Layers
@@ -17,9 +17,11 @@ class _Stored(NamedTuple):
     tuned: dict[str, Any]
 
 
-class _Resolved(NamedTuple):
+class Resolved(NamedTuple):
     layers: Layers
-    warnings: list[str]
+    recipe: Recipe | None
+    warnings: Sequence[str] = ()
+    """One, if the calibrated threshold is set aside because it belongs to other models."""
 
 
 class SettingsResolver:
@@ -38,11 +40,19 @@ class SettingsResolver:
 
     def layers(self, options: Mapping[str, Any] | None = None) -> Layers:
         """Every origin's values, under the `options` of one call."""
-        return self._resolve(options or {}).layers
+        return self.resolve(options).layers
 
-    def stale_threshold(self, options: Mapping[str, Any] | None = None) -> list[str]:
-        """A warning, if the calibrated threshold is set aside because it belongs to other models."""
-        return self._resolve(options or {}).warnings
+    def resolve(self, options: Mapping[str, Any] | None = None) -> Resolved:
+        """The layers, with the recipe that they were read beside."""
+        recipe, tuned = self._stored()
+        layers = self.named.with_strongest("argument", options or {})
+        if recipe is None:
+            return Resolved(layers.with_preset(), None)
+        layers = layers.without(RECORDED).with_weakest("knowledge base", recorded_settings(recipe))
+        layers = layers.with_weakest("tuned", tuned).with_preset()
+        if _CALIBRATED in tuned and layers.origin("min_confidence") == "default":
+            return _with_calibration(layers, recipe, tuned[_CALIBRATED])
+        return Resolved(layers, recipe)
 
     def disagreements(self) -> list[str]:
         """A message for each named setting that differs from the recorded one."""
@@ -80,17 +90,6 @@ class SettingsResolver:
             if name in named and named[name] != value
         ]
 
-    def _resolve(self, options: Mapping[str, Any]) -> _Resolved:
-        recipe, tuned = self._stored()
-        layers = self.named.with_strongest("argument", options)
-        if recipe is None:
-            return _Resolved(layers.with_preset(), [])
-        layers = layers.without(RECORDED).with_weakest("knowledge base", recorded_settings(recipe))
-        layers = layers.with_weakest("tuned", tuned).with_preset()
-        if _CALIBRATED in tuned and layers.origin("min_confidence") == "default":
-            return _with_calibration(layers, tuned[_CALIBRATED])
-        return _Resolved(layers, [])
-
     def _stored(self) -> _Stored:
         if not self._store.exists():
             return _Stored(None, {})
@@ -99,17 +98,17 @@ class SettingsResolver:
             return _Stored(generation.recipe if generation else None, snapshot.tuned_settings())
 
 
-def _with_calibration(layers: Layers, calibration: Mapping[str, Any]) -> _Resolved:
+def _with_calibration(layers: Layers, recipe: Recipe, calibration: Mapping[str, Any]) -> Resolved:
     """Add the calibrated threshold, unless it was measured with other models than those in use."""
     in_use = _confidence_models(layers.settings())
     changed = [f"{role} {model}" for role, model in calibration["models"].items() if in_use.get(role) != model]
     if not changed:
-        return _Resolved(layers.with_weakest("calibrated", {"min_confidence": calibration["threshold"]}), [])
+        return Resolved(layers.with_weakest("calibrated", {"min_confidence": calibration["threshold"]}), recipe)
     warning = (
         f"min_confidence was calibrated with {' and '.join(changed)}. The models have changed, so the default "
         "is used. Run `openbook calibrate` again."
     )
-    return _Resolved(layers, [warning])
+    return Resolved(layers, recipe, [warning])
 
 
 def _confidence_models(settings: Settings) -> dict[str, str]:
