@@ -46,6 +46,14 @@ def test_a_refusal_says_so_and_keeps_the_nearest_passages(handbook, question):
     assert 0 <= answer.confidence < 0.4
 
 
+@pytest.mark.parametrize(("threshold", "is_read"), [(0.8, False), (0, True)])
+def test_an_excerpt_far_under_the_threshold_is_not_read(tmp_path, threshold, is_read):
+    with KnowledgeBase(tmp_path, min_confidence=threshold) as kb:
+        kb.add([Document("lunch", "Lunch is served in the canteen.")])
+        stages = {stage.name for stage in kb.ask("How much does lunch cost in the canteen?").trace.stages}
+    assert ("selector" in stages, "reader" in stages) == (True, is_read)
+
+
 def test_steps_that_span_chunks_come_back_whole(tmp_path):
     steps = "\n".join(f"{n}. Turn valve number {n} fully to the left and wait for the gauge." for n in range(1, 25))
     with KnowledgeBase(tmp_path, chunk_tokens=48, k=1) as kb:

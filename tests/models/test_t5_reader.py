@@ -60,9 +60,10 @@ def test_an_answer_may_be_longer_than_one_pass_checks(reader):
 @pytest.mark.parametrize(
     "text", ["Dogs are welcome in the office.", "Study leave is unpaid.", "Some letters are unanswerable.", "", " \n"]
 )
-def test_a_text_with_no_answer_has_a_negative_margin(reader, text):
+def test_a_text_with_no_answer_has_a_negative_margin_and_no_span(reader, text):
     [answer] = reader.read("Who is the fire warden?", [text])
     assert answer.margin < 0
+    assert answer.start == answer.end
 
 
 @pytest.mark.parametrize(

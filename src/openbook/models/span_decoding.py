@@ -28,7 +28,7 @@ _Reply: TypeAlias = tuple[int, ...]
 
 
 def decode_span(model: EncoderDecoder, window: Window, text: str) -> ReaderAnswer | None:
-    """The likeliest answer in a window of the text, or None if it has no words."""
+    """The likeliest answer in a window of the text, or None if it has no words. "Unanswerable" has no span."""
     if not window.offsets:
         return None
     words = list(_WORD_OR_SIGN.finditer(text, window.offsets[0][0], window.offsets[-1][1]))
@@ -43,6 +43,8 @@ def decode_span(model: EncoderDecoder, window: Window, text: str) -> ReaderAnswe
 
     encoded = model.encode(window)
     first, margin = _first_token(model, encoded, starts_by_opening, refusal)
+    if margin < 0:
+        return ReaderAnswer(0, 0, margin)
     starts = {index for opening, indexes in starts_by_opening.items() if opening[0] == first for index in indexes}
     spans: dict[_Reply, tuple[int, int]] = {}
     for index in sorted(starts):

@@ -25,6 +25,7 @@ from openbook.types import Citation
 
 _NEEDS_AN_LLM = "A summary has to be written, which takes an LLM. Add --llm, such as --llm ollama:qwen3."
 _WORTH_SHOWING = 0.05  # under this probability, the closest text would only mislead
+_WORTH_READING = 0.5  # of `min_confidence`. The reader seldom doubles a probability, and is then often wrong
 _LEAST_RELEVANCE_OF_A_CLAUSE = 0.9
 
 
@@ -80,7 +81,7 @@ class ExtractiveAnswerer:
             return Refusal("No document names what is asked about.")
         selector = selector_for(self.settings, self.reranker, self.reader, part, tracer)
         best, *others = selector.choose(asked, selector.describe(asked, passages, part.chunks), longest)
-        if best.probability >= min(_WORTH_SHOWING, self.settings.min_confidence):
+        if best.probability >= _WORTH_READING * self.settings.min_confidence:
             best = selector.read(asked, best)
         refusal = refusal_under(self.settings.min_confidence, best.probability)
         if not refusal and (code := unknown_identifier(part.query, best.excerpt.prose.text)):
