@@ -11,6 +11,7 @@ from openbook.connectors import Blob, Group
 from openbook.core.activity import Activity
 from openbook.core.records import (
     ApiKey,
+    BriefEntry,
     CatalogRow,
     Chunk,
     Counts,
@@ -189,6 +190,9 @@ class Snapshot(Protocol):
 
     def entries(self, source: str | None, under: str = "") -> list[Entry]:
         """Those of a source, or of none, whose id is `under` or lies in it."""
+
+    def brief_entries(self, source: str, under: str = "") -> list[BriefEntry]:
+        """The same, in a third of the memory."""
 
     def count_entries(self, source: str) -> int: ...
 

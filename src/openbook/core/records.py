@@ -142,6 +142,16 @@ class Entry:
     uploader: str | None = None
 
 
+class BriefEntry(NamedTuple):
+    """The part of an `Entry` that tells whether its item has changed. A sync holds one for each document."""
+
+    id: str
+    digest: str
+    fingerprint: str
+    original_digest: str | None
+    item: Item | None
+
+
 class CatalogRow(NamedTuple):
     """What a list of documents shows of one."""
 

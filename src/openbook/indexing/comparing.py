@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 from openbook.connectors import Checkpoint, Gone, Group, Item, Unreadable
 from openbook.core.listing import DocumentItem, Listed, Skipped
 from openbook.core.paths import id_part, is_under, lineage, name_of
-from openbook.core.records import NOBODY, Digest, Entry, Failure, Rule
+from openbook.core.records import NOBODY, BriefEntry, Digest, Failure, Rule
 from openbook.core.validation import checked_document
 from openbook.errors import EmptyFileError, InputError, ReadError, UnsupportedFileError
 from openbook.indexing.known import Known
@@ -151,8 +151,9 @@ class Comparison:
         else:
             yield item
 
-    def _is_current(self, entry: Entry, fingerprint: str) -> bool:
-        lacks_original = self._reader.keeps_originals and entry.original and entry.original.digest not in self._kept
+    def _is_current(self, entry: BriefEntry, fingerprint: str) -> bool:
+        original = entry.original_digest
+        lacks_original = self._reader.keeps_originals and original is not None and original not in self._kept
         return self._holds(entry.fingerprint, fingerprint) and not lacks_original
 
     def _was_read_in_vain(self, failure: Failure, fingerprint: str) -> bool:
@@ -212,7 +213,7 @@ class Comparison:
             yield from self._mend(doc_id)
         yield from (GroupGone(name) for name in known.groups if name not in self._groups)
 
-    def _not_moved(self, gone: list[Entry]) -> list[Entry]:
+    def _not_moved(self, gone: list[BriefEntry]) -> list[BriefEntry]:
         """Those whose text no other document has now, and whose name no new one has. One stands for one."""
         left = {entry.id for entry in gone} | self._removed
         entries = self._known.entries

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from openbook.core.paths import is_under, lineage
 from openbook.core.protocols import Store
-from openbook.core.records import Entry, Failure, Rule, Source
+from openbook.core.records import BriefEntry, Failure, Rule, Source
 
 if TYPE_CHECKING:
     from openbook.indexing.reading import ItemReader
@@ -24,7 +24,7 @@ class Known:
     """The source as it is stored, which a new one is not."""
     cursor: str | None = None
     rules: dict[str, Rule] = field(default_factory=dict)
-    entries: dict[str, Entry] = field(default_factory=dict)
+    entries: dict[str, BriefEntry] = field(default_factory=dict)
     failures: dict[str, Failure] = field(default_factory=dict)
     folders: dict[str, str] = field(default_factory=dict)
     groups: list[str] = field(default_factory=list)
@@ -44,7 +44,7 @@ class Known:
                 stored,
                 cursor=snapshot.cursor(name) if stored and stored.address == source.address else None,
                 rules=snapshot.rules(name),
-                entries={entry.id: entry for entry in snapshot.entries(name, under)},
+                entries={entry.id: entry for entry in snapshot.brief_entries(name, under)},
                 failures={failure.id: failure for failure in snapshot.failures(name) if is_under(failure.id, under)},
                 folders=snapshot.folders(name),
                 groups=snapshot.group_names(name),

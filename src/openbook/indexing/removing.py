@@ -44,10 +44,10 @@ def remove_source(store: Store, report: Report, name: str) -> None:
     if name not in sources:
         raise InputError(f"There is no source named {name!r}. The sources are: {', '.join(sources) or 'none'}.")
     with store.read() as snapshot:
-        doc_ids = [entry.id for entry in snapshot.entries(name)]
+        doc_ids = [entry.id for entry in snapshot.brief_entries(name)]
     remove_documents(store, report, doc_ids, source=name)
     with store.write() as tx:
-        for entry in tx.entries(name):  # any that another writer has added meanwhile
+        for entry in tx.brief_entries(name):  # any that another writer has added meanwhile
             tx.remove_document(entry.id)
         tx.remove_source(name)
 

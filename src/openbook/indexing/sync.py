@@ -72,7 +72,7 @@ class Sync:
     def _warn_if_empty(self, folder_id: str) -> None:
         """A slip in an address would leave the folder that was meant without its rule."""
         with self._store.read() as snapshot:
-            if not snapshot.entries(self._source.name, folder_id):
+            if not snapshot.brief_entries(self._source.name, folder_id):
                 self._run.report.warnings.append(f"No document is at or under {folder_id}. Check the address.")
 
     def _try(self) -> bool:

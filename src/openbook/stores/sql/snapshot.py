@@ -12,6 +12,7 @@ from openbook.core.paths import is_under
 from openbook.core.records import (
     EVERYTHING,
     ApiKey,
+    BriefEntry,
     CatalogRow,
     Chunk,
     Counts,
@@ -155,12 +156,11 @@ class SqlSnapshot(SourceReads):
         return _entry(rows[0]) if rows else None
 
     def entries(self, source: str | None, under: str = "") -> list[Entry]:
-        test, values = ("IS NULL", []) if source is None else ("= ?", [source])
-        if not under:
-            return [_entry(row) for row in self.rows(f"{_ENTRIES} WHERE source {test}", *values)]
-        # "0" is the character after "/". Without `|| ''` the planner walks all of the source's documents.
-        sql = f"{_ENTRIES} WHERE d.id >= ? AND d.id < ? AND source || '' {test}"
-        return [_entry(row) for row in self.rows(sql, under, f"{under}0", *values) if is_under(row[0], under)]
+        return [_entry(row) for row in self._rows_under(_ENTRIES, source, under)]
+
+    def brief_entries(self, source: str, under: str = "") -> list[BriefEntry]:
+        rows = self._rows_under("SELECT id, digest, fingerprint, original_digest, item FROM documents d", source, under)
+        return [BriefEntry._make((*fields, item_from(json.loads(item or "null")))) for *fields, item in rows]
 
     def count_entries(self, source: str) -> int:
         return int(self.value("SELECT count(*) FROM documents WHERE source = ?", source))
@@ -215,6 +215,8 @@ class SqlSnapshot(SourceReads):
         return self.hits([chunk_id for (chunk_id,) in self.rows(sql, generation, *values, limit)], EVERYTHING)
 
     def count_pending(self, generation: int, scope: Scope) -> int:
+        if scope == EVERYTHING:  # which the index of pending chunks can count alone
+            return int(self.value("SELECT count(*) FROM chunks WHERE generation = ? AND is_pending = 1", generation))
         test, values = condition(scope, of_few=True)
         sql = f"""SELECT count(*) FROM chunks c CROSS JOIN documents d
             WHERE generation = ? AND is_pending = 1 AND d.key = c.document AND {test}"""
@@ -232,6 +234,15 @@ class SqlSnapshot(SourceReads):
         fields = json.loads(recipe)
         fields["space"] = Space(**fields["space"])
         return Generation(generation_id, Recipe(**fields))
+
+    def _rows_under(self, select: str, source: str | None, under: str) -> list[Any]:
+        """A query's rows for those documents of a source that are at or under an id, which is its first column."""
+        test, values = ("IS NULL", []) if source is None else ("= ?", [source])
+        if not under:
+            return self.rows(f"{select} WHERE source {test}", *values)
+        # "0" is the character after "/". Without `|| ''` the planner walks all of the source's documents.
+        sql = f"{select} WHERE d.id >= ? AND d.id < ? AND source || '' {test}"
+        return [row for row in self.rows(sql, under, f"{under}0", *values) if is_under(row[0], under)]
 
     def _text_blocks(self, rows: Sequence[_HitRow]) -> dict[tuple[int, int], str]:
         """The blocks of text that these chunks lie in, by their document's row id and their number."""
@@ -264,6 +275,6 @@ def _decode(utf8: bytes) -> str:
 
 def _entry(row: Sequence[Any]) -> Entry:
     doc_id, source, digest, fingerprint, original_name, original_digest, uploader, *json_columns = row
-    *fields, item = json.loads(f"[{','.join(json_columns)}]")  # parsed in one call, as a sync reads every entry
+    *fields, item = json.loads(f"[{','.join(json_columns)}]")  # in one call, as a new rule reads every entry
     original = None if original_digest is None else OriginalRef(original_name, original_digest)
     return Entry(doc_id, source, digest, fingerprint, *fields, item_from(item), original, uploader)  # type: ignore[call-arg]
