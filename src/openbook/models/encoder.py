@@ -120,7 +120,10 @@ class Encoder:
         if not windows:
             return []
         self.load()
-        return list(self._threads.map(work, windows))
+        # The longest go first, so that all cores end at about the same time.
+        longest_first = sorted(range(len(windows)), key=lambda n: -len(windows[n].ids))
+        results = dict(zip(longest_first, self._threads.map(lambda n: work(windows[n]), longest_first), strict=True))
+        return [results[n] for n in range(len(windows))]
 
     def load(self) -> None:
         """Load the weights now, rather than on first use."""

@@ -15,7 +15,7 @@ from openbook.text.prose import Prose
 
 _LEAST_SPREAD_OF_LOGITS = 12.0  # scores a hair apart say little, and would otherwise be scaled to 1 and 0
 _WINDOW_CHARS = 450
-_FIRST_ROUND_SHARE, _LATER_ROUND = 3 / 8, 2
+_FIRST_ROUND_SHARE = 3 / 8
 _SAFE_LEAD = 4.4  # in log-odds: by how much the next chunk would have to beat the leader, to overtake it
 
 
@@ -41,9 +41,10 @@ class Reranking:
             done, waiting = candidates[: len(logits)], candidates[len(logits) :]
             ranked = self._blended(done, logits)
             leader = next(candidate for candidate in done if candidate.hit is ranked[0].hit)
-            if not waiting or (count_runs(done) >= k and self._is_safe(leader, waiting[0])):
+            rivals = sum(not self._is_safe(leader, candidate) for candidate in waiting)
+            if not waiting or (count_runs(done) >= k and not rivals):
                 return ranked
-            logits += self._logits(waiting[:_LATER_ROUND])
+            logits += self._logits(waiting[: max(2, rivals + rivals % 2)])  # in pairs, which keep two cores busy
 
     def _is_safe(self, leader: Candidate, rival: Candidate) -> bool:
         return (1 - self.weight) * (leader.score - rival.score) >= self.weight * _SAFE_LEAD / _LEAST_SPREAD_OF_LOGITS
