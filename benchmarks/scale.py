@@ -12,7 +12,6 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from itertools import product
 from pathlib import Path
 from statistics import mean, median
 from typing import Any
@@ -107,10 +106,13 @@ def search(location: str) -> None:
         figures: dict[str, object] = {"open and first search, s": round(time.perf_counter() - started, 2)}
         views = {name: kb.view(groups) if groups else kb for name, (groups, *_) in VIEWS.items()}
         times, found = defaultdict(list), defaultdict(list)
-        for query, (name, view) in product(queries, views.items()):  # in turns, so that other work weighs on all alike
-            passages = timed(times[f"p50 ms, {name}"], view.search, query, where=VIEWS[name][1])
-            dense = passages.trace.stage("dense").candidates[:10]
-            found[name].append({int(view.get(c.doc_id).text[c.start + 1 : c.end].split()[0]) for c in dense})
+        for number, query in enumerate(queries):
+            # In turns, so that other work weighs on all alike, and each is as often the first to read a query's pages.
+            for name in np.roll(list(VIEWS), number).tolist():
+                view = views[name]
+                passages = timed(times[f"p50 ms, {name}"], view.search, query, where=VIEWS[name][1])
+                dense = passages.trace.stage("dense").candidates[:10]
+                found[name].append({int(view.get(c.doc_id).text[c.start + 1 : c.end].split()[0]) for c in dense})
         for number, query in enumerate(queries[:15]):
             changed = Document("changing", "\n\n".join(texts(BLOCK * 10_000 + 100 + 10 * number, 10, 35)))
             timed(times["one document changed, ms"], kb.add, [changed])

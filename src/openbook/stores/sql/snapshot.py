@@ -98,8 +98,9 @@ class SqlSnapshot(SourceReads):
         test, values = condition(scope)
         documents = self.value(f"SELECT count(*) FROM documents d WHERE {test}", *values)
         chunks = "chunks" if scope == EVERYTHING else _CHUNKS
-        sql = f"SELECT count(*), coalesce(sum(is_pending), 0) FROM {chunks} WHERE generation = {_CURRENT} AND {test}"
-        return Counts(documents, *self.rows(sql, *values)[0])
+        total = self.value(f"SELECT count(*) FROM {chunks} WHERE generation = {_CURRENT} AND {test}", *values)
+        generation = self.generation()  # the pending are counted apart, so that each count needs only an index
+        return Counts(documents, total, self.count_pending(generation.id, scope) if generation else 0)
 
     def ids(self, scope: Scope) -> list[str]:
         test, values = condition(scope)
