@@ -15,9 +15,9 @@ from benchmarks.corpus import read_corpus, read_questions
 from openbook import KnowledgeBase
 from openbook.config.settings import Settings
 from openbook.models.local import LocalEmbedder
-from openbook.stores.derived.scanning import bit_similarities, to_bits
+from openbook.stores.derived.scanning import bit_similarities, to_bits, weighted_bits
 
-RESCORED = (100, 300, 1000, 5000)
+KEPT = ((300, 30), (1000, 100), (10_000, 1000))  # by the count, and then by the weight
 
 
 def vectors_of(data: Path, location: Path) -> np.ndarray:
@@ -29,12 +29,12 @@ def vectors_of(data: Path, location: Path) -> np.ndarray:
 
 
 def ranks_by_bits(vectors: np.ndarray, queries: np.ndarray) -> np.ndarray:
-    """Where the scan puts each query's ten nearest. A tie counts against them."""
+    """Where the count of bits, and their weight, put each query's ten nearest. A tie counts against them."""
     centre = vectors.mean(axis=0)
     bits, ranks = to_bits(vectors, centre), []
     for query in queries:
-        scores = bit_similarities(bits, to_bits(query[None], centre))
-        ranks += [(scores >= scores[row]).sum() for row in np.argsort(vectors @ query)[-10:]]
+        both = np.stack([bit_similarities(bits, to_bits(query[None], centre)), weighted_bits(bits, query - centre)])
+        ranks += [(both >= both[:, [row]]).sum(axis=1) for row in np.argsort(vectors @ query)[-10:]]
     return np.array(ranks)
 
 
@@ -44,11 +44,11 @@ def main(args: argparse.Namespace) -> None:
     embedder = LocalEmbedder(Settings.embedder)
     questions = [row["text"] for data in args.data for row in read_questions(data, args.questions)]
     queries = np.stack([embedder.embed_query(question) for question in questions])
-    print(f"{len(queries)} questions. Vectors; recall@10 with {RESCORED} rescored; the number that 0.98 needs")
+    print(f"{len(queries)} questions. Vectors; recall@10 with {KEPT} kept; the places that 0.99 needs in each pass")
     for part in (16, 8, 4, 2, 1):
         ranks = ranks_by_bits(some := vectors[: len(vectors) // part], queries)
-        recalls = [f"{np.mean(ranks <= count):.3f}" for count in RESCORED]
-        print(f"{len(some):>9,}", *recalls, round(np.quantile(ranks, 0.98)))
+        recalls = [f"{np.mean((ranks <= kept).all(axis=1)):.3f}" for kept in KEPT]
+        print(f"{len(some):>9,}", *recalls, np.quantile(ranks, 0.99, axis=0).round())
 
 
 if __name__ == "__main__":

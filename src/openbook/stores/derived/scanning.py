@@ -29,18 +29,25 @@ def dot_products(matrix: NDArray[np.int8], query: Vectors) -> Vectors:
 
 
 def bit_similarities(matrix: NDArray[np.uint8], query: NDArray[np.uint8]) -> Vectors:
-    """The Hamming distances, negated."""
-    distances = _scan(matrix, query, "hamming", "bin8")
-    return np.negative(distances, out=distances)
+    """How many bits agree, which is the Hamming distance to the query's opposite."""
+    return _scan(matrix, ~query, "hamming", "bin8")
+
+
+def weighted_bits(matrix: NDArray[np.uint8], query: Vectors) -> Vectors:
+    """Each bit counts by the query's value there: much nearer to the cosine than a count, and slower."""
+    return dot_products(np.unpackbits(matrix, axis=1, count=len(query)).view(np.int8), query)
 
 
 def highest(scores: Vectors, count: int) -> NDArray[np.intp]:
     """The indexes of the `count` highest scores, the highest first."""
     if count >= len(scores):
         return np.argsort(-scores)
-    # A sample's best set a floor, which spares partitioning them all.
-    sample = scores[:: max(1, int((len(scores) / count) ** 0.5))]
-    above = np.flatnonzero(scores >= np.partition(sample, -count)[-count])
+    # A sample's best set a floor, which spares partitioning them all. The second try is sure to be low enough.
+    step = max(1, int((len(scores) / count) ** 0.5))
+    for rank in (min(count, 2 * count // step + 20), count):
+        above = np.flatnonzero(scores >= np.partition(scores[::step], -rank)[-rank])
+        if len(above) >= count:
+            break
     best = above[np.argpartition(scores[above], -count)[-count:]]
     return best[np.argsort(-scores[best])]
 
@@ -49,6 +56,7 @@ def _scan(
     matrix: NDArray[Any], query: NDArray[Any], metric: Literal["dot", "hamming"], dtype: Literal["int8", "bin8"]
 ) -> Vectors:
     def scan(rows: NDArray[Any]) -> Vectors:
+        # Never pass `out`: simsimd 6.5 then loses a reference to None with each call, until Python 3.11 aborts.
         return np.asarray(simsimd.cdist(rows, query, metric=metric, dtype=dtype, out_dtype="float32")).ravel()
 
     parts = len(matrix) // _ROWS_FOR_A_THREAD

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from openbook.core.records import Vectors
-from openbook.stores.derived.scanning import bit_similarities, dot_products, highest, quantize, to_bits
+from openbook.stores.derived.scanning import bit_similarities, dot_products, highest, quantize, to_bits, weighted_bits
 from openbook.stores.sql.log import Changes, ChunkRef, Log, Position, stored_vectors
 from openbook.stores.sql.snapshot import SqlSnapshot
 from openbook.stores.sql.visible import Visible
@@ -21,7 +21,8 @@ _ROW = np.dtype([("chunk", "<i8"), ("document", "<i8"), ("audience", "<i4"), ("s
 _CHUNK_ID = np.dtype("<i8")
 _BATCH = 4096
 _MOST_WITHOUT_BITS = 1_000_000
-_LEAST_RESCORED, _RESCORED_FOR_A_RESULT = 5000, 20
+_LEAST_RESCORED, _RESCORED_FOR_A_RESULT = 1000, 6
+_WEIGHED_FOR_A_RESCORED = 10
 _PAUSES_FOR_READERS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1)
 
 
@@ -75,11 +76,7 @@ class VectorIndex:
             return []
         limit = with_margin(limit)
         if len(self._bits):
-            rescored = max(_LEAST_RESCORED, _RESCORED_FOR_A_RESULT * limit)
-            bits = to_bits(query[None], self._centre)
-            rows = np.sort(
-                self._best(rows, _scores(self._bits, rows, lambda some: bit_similarities(some, bits)), rescored)
-            )
+            rows = self._shortlist(rows, query, max(_LEAST_RESCORED, _RESCORED_FOR_A_RESULT * limit))
             products = dot_products(self._read(rows), query) if len(rows) else np.zeros(0, np.float32)
         else:
             products = _scores(self._matrix, rows, lambda some: dot_products(some, query))
@@ -98,6 +95,15 @@ class VectorIndex:
         if len(self._bits) and not np.array_equal(to_bits(quantized * scales[:, None], self._centre), self._bits[rows]):
             return False
         return np.array_equal(quantized, self._read(rows)) and np.allclose(scales, self._rows["scale"][rows])
+
+    def _shortlist(self, rows: NDArray[np.intp] | None, query: Vectors, count: int) -> NDArray[np.intp]:
+        """The rows that are worth reading, in the file's order: by a count of their bits, then by weighing those."""
+        bits = to_bits(query[None], self._centre)
+        counted = _scores(self._bits, rows, lambda some: bit_similarities(some, bits))
+        rows = self._best(rows, counted, _WEIGHED_FOR_A_RESCORED * count)
+        if len(rows) > count:
+            rows = rows[highest(weighted_bits(self._bits[rows], query - self._centre), count)]
+        return np.sort(rows)
 
     def _best(self, rows: NDArray[np.intp] | None, scores: Vectors, count: int) -> NDArray[np.intp]:
         """The rows with the highest scores, less those whose chunks were dropped."""
