@@ -2,9 +2,11 @@
 
 import shutil
 
+import numpy as np
 import pytest
 
 from openbook import Document, KnowledgeBase
+from openbook.stores.derived.scanning import highest
 from tests.stores.churn import found
 from tests.support.synthetic import Synthetic
 
@@ -49,9 +51,40 @@ def test_a_filter_follows_a_change_of_metadata_by_another_writer(database):
         assert sorted(ranked(kb, "policy", "keyword", where={"open": True})) == ["a", "b"]
 
 
+def test_a_kept_filter_follows_documents_that_come_change_and_go(database):
+    with database.open(embedder="none") as kb, database.open() as other:
+        kb.add(notes(100))
+
+        def policies():
+            return sorted(ranked(kb, "policy", "keyword", where={"open": True}))
+
+        assert policies() == []
+        other.add([Document(name, f"Policy {name}", metadata={"open": name != "c"}) for name in "abc"])
+        assert policies() == ["a", "b"]
+        other.add([Document(name, f"New policy {name}", metadata={"open": name == "c"}) for name in "bc"])
+        assert policies() == ["a", "c"]
+        other.remove(["c"])
+        assert policies() == ["a"]
+        other.add([Document("b", "New policy b", metadata={"open": True})])
+        assert policies() == ["a", "b"]
+
+
+def test_a_kept_filter_is_not_carried_into_a_restored_backup(tmp_path):
+    with KnowledgeBase(tmp_path / "kb", embedder="none") as kb:
+        kb.add(notes(100))
+        kb.copy(tmp_path / "backup")
+        kb.add([Document("lost", "Policy", metadata={"open": False})])
+        assert ranked(kb, "policy", "keyword", where={"open": True}) == []
+        with KnowledgeBase(tmp_path / "backup") as backup:
+            backup.add([Document("new", "Policy", metadata={"open": True})])
+        shutil.rmtree(tmp_path / "kb")
+        (tmp_path / "backup").rename(tmp_path / "kb")
+        assert ranked(kb, "policy", "keyword", where={"open": True}) == ["new"]
+
+
 def test_a_scan_by_bits_finds_the_nearest_in_any_view(tmp_path, monkeypatch):
     with KnowledgeBase(tmp_path / "exact", embedder=Synthetic(256), pool=10) as exact:
-        for name, value in (("_MOST_WITHOUT_BITS", 2000), ("_LEAST_RESCORED", 0), ("_RESCORED_FOR_A_RESULT", 12)):
+        for name, value in (("_MOST_WITHOUT_BITS", 2000), ("_LEAST_RESCORED", 0), ("_WEIGHED_FOR_A_RESCORED", 3)):
             monkeypatch.setattr(f"openbook.stores.derived.vectors.{name}", value)
         exact.add(notes(1500))
         searches = [("topic1 query", None), ("topic0 query", {"open": True}), ("topic2 query", {"number": {"$lt": 12}})]
@@ -119,3 +152,11 @@ def test_postgres_builds_its_graph_when_a_large_load_has_ended(new_site, monkeyp
         kb.add(notes(10))
         kb.add(notes(200), progress=lambda *_: during.add(rows(kb, graphs)))
         assert (during, rows(kb, graphs), kb.check()) == ({0}, 1, [])
+
+
+@pytest.mark.parametrize("step", [1, 7, 14, 15])
+@pytest.mark.parametrize("count", [1, 100, 19_999, 30_000])
+def test_the_highest_scores_are_found_even_if_a_sample_holds_all_of_them(step, count):
+    scores = np.random.default_rng(0).random(20_000, np.float32)
+    scores[::step] += 1
+    assert scores[highest(scores, count)].tolist() == sorted(scores.tolist(), reverse=True)[:count]

@@ -12,7 +12,7 @@ from openbook.stores.derived.keywords import KeywordIndex
 from openbook.stores.derived.searcher import Nearest, SqlSearcher, translate_index_errors
 from openbook.stores.derived.sifting import Sifted
 from openbook.stores.derived.vectors import VectorIndex
-from openbook.stores.sql.visible import ResolvedScopes
+from openbook.stores.sql.resolving import ResolvedScopes
 from openbook.types import IndexStatus
 
 _TRIES = 20

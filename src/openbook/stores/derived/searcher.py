@@ -12,8 +12,9 @@ from openbook.stores.derived.follower import INDEX_ERRORS
 from openbook.stores.derived.keywords import KeywordIndex
 from openbook.stores.sql.connection import Connection
 from openbook.stores.sql.log import stored_vectors
+from openbook.stores.sql.resolving import ResolvedScopes
 from openbook.stores.sql.snapshot import SqlSnapshot
-from openbook.stores.sql.visible import ResolvedScopes, Visible
+from openbook.stores.sql.visible import Visible
 
 
 class Nearest(Protocol):

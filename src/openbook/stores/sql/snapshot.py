@@ -37,6 +37,7 @@ API_KEY_PREFIX = "key:"
 INDEX_POSITION_PREFIX = "index:"
 HAS_HAD_API_KEYS = "has had keys"
 REVISION = "revision"
+RELABELLED = "relabelled"
 
 CHUNK_COLUMNS = "text_start, text_end, shown_start, shown_end, heading, table_header, context, vector_key"
 HAS_VECTOR = "is_pending = 0 AND length(vector_key) > 0"

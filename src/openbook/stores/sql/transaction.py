@@ -16,6 +16,7 @@ from openbook.stores.sql.snapshot import (
     CHUNK_COLUMNS,
     HAS_HAD_API_KEYS,
     HAS_VECTOR,
+    RELABELLED,
     REVISION,
     SqlSnapshot,
 )
@@ -52,6 +53,7 @@ class SqlTransaction(SqlSnapshot, SourceWrites):
 
     def put_entry(self, entry: Entry) -> None:
         self._revise()
+        self.put_state(RELABELLED, self._stamp)
         sql = "SELECT key, audience, original_digest FROM documents WHERE id = ?"
         [(row_id, audience, old_original)] = self.rows(sql, entry.id)
         values = self._entry_values(entry)
