@@ -16,7 +16,7 @@ from openbook.text.prose import Prose
 _LEAST_SPREAD_OF_LOGITS = 12.0  # scores a hair apart say little, and would otherwise be scaled to 1 and 0
 _WINDOW_CHARS = 450
 _FIRST_ROUND_SHARE = 3 / 8
-_SAFE_LEAD = 4.4  # in log-odds: by how much the next chunk would have to beat the leader, to overtake it
+_SAFE_LEAD = 2.5  # in log-odds: by how much the next chunk would have to beat the leader, to overtake it
 
 
 @dataclass(frozen=True)
