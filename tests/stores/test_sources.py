@@ -114,4 +114,4 @@ def test_kept_originals_outlive_their_files_and_go_with_their_last_document(kb, 
         assert kb.original("docs/b.txt").data == copy.original("docs/b.txt").data == data
     kb.remove(["docs/b.txt"])
     with kb._engine.store.read() as snapshot:
-        assert snapshot.kept_originals() == set()
+        assert snapshot.value("SELECT count(*) FROM originals") == 0

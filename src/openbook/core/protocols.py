@@ -199,8 +199,6 @@ class Snapshot(Protocol):
     def original(self, digest: str) -> bytes | None:
         """The file of this digest, if it is kept."""
 
-    def kept_originals(self) -> set[str]: ...
-
     def chunks(self, doc_id: str) -> list[Chunk]: ...
 
     def hits(self, chunk_ids: Sequence[int], scope: Scope) -> list[Hit]:

@@ -148,8 +148,9 @@ class BriefEntry(NamedTuple):
     id: str
     digest: str
     fingerprint: str
-    original_digest: str | None
     item: Item | None
+    lacks_original: bool
+    """Whether it was read from a file of which no copy is kept."""
 
 
 class CatalogRow(NamedTuple):

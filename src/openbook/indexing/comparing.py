@@ -1,7 +1,7 @@
 """Compares what a connector lists with what is stored, and says what is to be fetched and written."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
@@ -32,8 +32,7 @@ _HELD_BACK = (
 class Comparison:
     """One sync's decisions. `steps` makes those that need no content, and `writes` those that do.
 
-    `why_left_out` gives a reason for a path that the user's patterns or table leave out. `kept` has the digests of
-    the originals that are stored.
+    `why_left_out` gives a reason for a path that the user's patterns or table leave out.
     """
 
     def __init__(
@@ -42,12 +41,11 @@ class Comparison:
         rules: Mapping[str, Rule],
         why_left_out: Callable[[str], str | None],
         reader: ItemReader,
-        kept: Collection[str],
         run: Run,
         options: SyncOptions,
     ) -> None:
         self._known, self._source, self._rules, self._why_left_out = known, known.source, rules, why_left_out
-        self._reader, self._kept, self._options = reader, kept, options
+        self._reader, self._options = reader, options
         self._run, self._report = run, run.report
         self._keeps_items = self._source.kind in ("remote", "connector")
         self._old_failures = dict(known.failures)
@@ -152,8 +150,7 @@ class Comparison:
             yield item
 
     def _is_current(self, entry: BriefEntry, fingerprint: str) -> bool:
-        original = entry.original_digest
-        lacks_original = self._reader.keeps_originals and original is not None and original not in self._kept
+        lacks_original = self._reader.keeps_originals and entry.lacks_original
         return self._holds(entry.fingerprint, fingerprint) and not lacks_original
 
     def _was_read_in_vain(self, failure: Failure, fingerprint: str) -> bool:

@@ -1,6 +1,7 @@
 """Fetches items on threads and parses them in the worker processes, and gives the results in order."""
 
 import pickle
+import sys
 import tempfile
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -69,7 +70,8 @@ class ItemReader:
     def fingerprint(self, item: Item) -> str | None:
         """What changes when an item or its parser does. An empty one proves nothing. None if it has no parser."""
         if item.path not in self._versions:
-            self._versions[item.path] = self._parser.version(item.path)
+            version = self._parser.version(item.path)
+            self._versions[item.path] = version and sys.intern(version)  # a few serve all the files
         version = self._versions[item.path]
         if version is None:
             return None

@@ -196,11 +196,7 @@ class Sync:
     def _write(
         self, known: Known, rules: Mapping[str, Rule], listing: Iterable[Listed], why: Callable[[str], str | None]
     ) -> None:
-        kept: set[str] = set()
-        if self._reader.keeps_originals:
-            with self._store.read() as snapshot:
-                kept = snapshot.kept_originals()
-        comparison = Comparison(known, rules, why, self._reader, kept, self._run, self._options)
+        comparison = Comparison(known, rules, why, self._reader, self._run, self._options)
         steps: Iterable[Step] = comparison.steps(listing)
         total = self._target.total
         if isinstance(listing, list) and self._source.is_local:

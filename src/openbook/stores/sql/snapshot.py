@@ -44,6 +44,8 @@ HAS_VECTOR = "is_pending = 0 AND length(vector_key) > 0"
 _ENTRIES = """SELECT d.id, source, digest, fingerprint, original_name, original_digest, uploader,
     own_allow, own_metadata, a.allow, metadata, coalesce(item, 'null')
     FROM documents d JOIN audiences a ON a.id = d.audience"""
+_BRIEF_ENTRIES = """SELECT id, digest, fingerprint, item, original_digest IS NOT NULL
+    AND NOT EXISTS (SELECT 1 FROM originals o WHERE o.digest = original_digest AND block = 0) FROM documents d"""
 _CHUNKS = "chunks c JOIN documents d ON d.key = c.document"
 _CURRENT = "(SELECT id FROM generations WHERE is_current = 1)"
 
@@ -161,8 +163,8 @@ class SqlSnapshot(SourceReads):
         return [_entry(row) for row in self._rows_under(_ENTRIES, source, under)]
 
     def brief_entries(self, source: str, under: str = "") -> list[BriefEntry]:
-        rows = self._rows_under("SELECT id, digest, fingerprint, original_digest, item FROM documents d", source, under)
-        return [BriefEntry._make((*fields, item_from(json.loads(item or "null")))) for *fields, item in rows]
+        rows = self._rows_under(_BRIEF_ENTRIES, source, under)
+        return [BriefEntry._make((*row[:3], item_from(json.loads(row[3] or "null")), bool(row[4]))) for row in rows]
 
     def count_entries(self, source: str) -> int:
         return int(self.value("SELECT count(*) FROM documents WHERE source = ?", source))
@@ -170,9 +172,6 @@ class SqlSnapshot(SourceReads):
     def original(self, digest: str) -> bytes | None:
         blocks = self.rows("SELECT data FROM originals WHERE digest = ? ORDER BY block", digest)
         return b"".join(block for (block,) in blocks) if blocks else None
-
-    def kept_originals(self) -> set[str]:
-        return {digest for (digest,) in self.rows("SELECT digest FROM originals WHERE block = 0")}
 
     def chunks(self, doc_id: str) -> list[Chunk]:
         sql = f"SELECT {CHUNK_COLUMNS} FROM {_CHUNKS} WHERE d.id = ? AND generation = {_CURRENT} ORDER BY place"
