@@ -90,6 +90,7 @@ def test_a_scan_by_bits_finds_the_nearest_in_any_view(tmp_path, monkeypatch):
         searches = [("topic1 query", None), ("topic0 query", {"open": True}), ("topic2 query", {"number": {"$lt": 12}})]
         expected = [ranked(exact, query, "dense", where=where) for query, where in searches]
         assert not list(tmp_path.rglob("bits"))
+        monkeypatch.setattr("openbook.stores.derived.scanning._ROWS_IN_A_BLOCK", 700)
 
         for _ in range(2):  # the dropped rows are as near as those that replace them
             exact.remove([str(n) for n in range(600)])

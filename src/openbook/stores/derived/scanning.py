@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from openbook.core.cpu import usable_cores
 from openbook.core.records import Vectors
 
-_ROWS_FOR_A_THREAD = 100_000
+_ROWS_IN_A_BLOCK = 100_000
 
 
 def quantize(vectors: Vectors) -> tuple[NDArray[np.int8], Vectors]:
@@ -55,12 +55,17 @@ def highest(scores: Vectors, count: int) -> NDArray[np.intp]:
 def _scan(
     matrix: NDArray[Any], query: NDArray[Any], metric: Literal["dot", "hamming"], dtype: Literal["int8", "bin8"]
 ) -> Vectors:
-    def scan(rows: NDArray[Any]) -> Vectors:
-        # Never pass `out`: simsimd 6.5 then loses a reference to None with each call, until Python 3.11 aborts.
-        return np.asarray(simsimd.cdist(rows, query, metric=metric, dtype=dtype, out_dtype="float32")).ravel()
+    scores = np.empty(len(matrix), np.float32)
 
-    parts = len(matrix) // _ROWS_FOR_A_THREAD
-    if parts < 2 or (parts := min(usable_cores(), parts)) < 2:
-        return scan(matrix)
-    with ThreadPoolExecutor(parts) as threads:
-        return np.concatenate(list(threads.map(scan, np.array_split(matrix, parts))))
+    def scan(block: slice) -> None:
+        # Never pass `out`: simsimd 6.5 then loses a reference to None with each call, until Python 3.11 aborts.
+        found = simsimd.cdist(matrix[block], query, metric=metric, dtype=dtype, out_dtype="float32")
+        scores[block] = np.asarray(found).ravel()
+
+    blocks = [slice(start, start + _ROWS_IN_A_BLOCK) for start in range(0, len(matrix), _ROWS_IN_A_BLOCK)]
+    if len(blocks) > 1:
+        with ThreadPoolExecutor(usable_cores()) as threads:
+            list(threads.map(scan, blocks))
+    elif blocks:
+        scan(blocks[0])
+    return scores
