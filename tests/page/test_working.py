@@ -126,6 +126,7 @@ def test_asking_within_a_folder_or_a_document(office, page_of):
     expect(ask(page, "What does parking cost?").locator(".answer")).to_have_text("Parking costs six. 1")
     page.get_by_role("link", name="Library").click()
     expect(page.get_by_role("button", name=re.compile("Upload|Delete p"))).to_have_count(0)
+    expect(button(page, "Ask within parking")).to_have_count(2)  # the folders load in any order
     button(page, "Ask within parking").first.click()
     expect(ask(page, "What does parking cost?").locator(".answer")).to_have_text("Parking costs two. 1")
 
