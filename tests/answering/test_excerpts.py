@@ -73,6 +73,19 @@ def test_long_steps_come_whole_only_for_a_how_to_question():
     )
 
 
+@pytest.mark.parametrize(
+    ("likely", "wanted"),
+    [(range(1, 25), range(1, 25)), (range(5, 25), range(1, 25)), (range(20, 21), [20]), (range(12, 15), [12, 13, 14])],
+)
+def test_long_steps_are_cut_only_where_a_few_of_them_answer(likely, wanted):
+    steps = [f"{n}. Turn valve number {n} fully to the left and wait for the gauge." for n in range(1, 25)]
+    text = "\n".join(["To drain the boiler:\n", *steps])
+    passage = NumberedPassage(1, Passage("doc", 0, len(text), text))
+    probabilities = [float(n * (n in likely)) for n in range(25)]
+    excerpt = cut_excerpt(passage, probabilities, LONGEST_ANSWER, is_how_to=True)
+    assert [n for n, step in enumerate(steps, 1) if step in text[excerpt.start : excerpt.end]] == list(wanted)
+
+
 def test_a_line_of_long_code_stays_code():
     code = "\n".join(f"option_{n} = {n}" for n in range(100))
     assert quoted(f"```ini\n{code}\n```", "option_70 ") == "```ini\noption_70 = 70\n```"

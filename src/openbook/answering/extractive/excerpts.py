@@ -67,6 +67,9 @@ def cut_excerpt(passage: NumberedPassage, probabilities: Sequence[float], longes
     def worth(run: Range) -> float:
         return probability(run) / total - _COST_OF_A_CHARACTER * _length(passage, run)
 
+    def is_cut_for_room() -> bool:
+        return _length(passage, max(_runs(passage, len(passage.text)), key=worth)) > room
+
     likeliest = statements[probabilities.index(max(probabilities))]
     room = longest - _overhead(likeliest)
     run = max(sorted({*_runs(passage, room), _least(likeliest, room)}), key=worth)
@@ -78,7 +81,7 @@ def cut_excerpt(passage: NumberedPassage, probabilities: Sequence[float], longes
         both = min(run[0], steps[0]), max(run[1], steps[1])
         if _length(passage, both) <= room:
             run = both
-        elif _length(passage, steps) <= room or is_about_all:
+        elif _length(passage, steps) <= room or is_about_all or is_cut_for_room():
             run = steps
         return Excerpt(statements[focus], *run, probability(run))
     return Excerpt(statements[focus], *run, probability(run), probabilities[focus] >= probability(run) / 2)
