@@ -119,6 +119,9 @@ class VectorIndex:
         """Some rows of the matrix. Taken through the map, each would keep the pages around it in this process."""
         with suppress(FileNotFoundError), (self._folder / "matrix").open("rb", buffering=0) as file:
             width, parts = self._matrix.shape[1], []
+            if hasattr(os, "posix_fadvise"):  # so that the disk fetches them all at once, and not one after another
+                for row in rows.tolist():
+                    os.posix_fadvise(file.fileno(), row * width, width, os.POSIX_FADV_WILLNEED)
             for row in rows.tolist():
                 file.seek(row * width)
                 parts.append(file.read(width))
