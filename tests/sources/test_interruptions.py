@@ -23,7 +23,13 @@ def test_after_kill_9_a_crawl_goes_on_from_its_cursor(site, tmp_path):
     paths = [f"/docs/{number}" for number in range(210)]  # a crawl has a checkpoint after 200
     site.pages = {"/docs/": page("Contents", *paths)} | {path: page(f"Page {path}") for path in paths}
     is_nearly_done = threading.Event()
-    site.intercept = lambda request: is_nearly_done.set() or site.closing.wait() if request.path == paths[-1] else None
+
+    def hang_at_the_last_page(request):
+        if request.path == paths[-1]:
+            is_nearly_done.set()
+            site.closing.wait()
+
+    site.intercept = hang_at_the_last_page
     command = [sys.executable, "-m", "openbook", "index", f"{site.url}/docs/", "--kb", tmp_path / "kb", *NO_MODELS]
     with subprocess.Popen([*command, "--crawl-rate", "100000", "--workers", "1"]) as process:
         try:
