@@ -374,7 +374,7 @@ def test_a_sitemap_gives_its_pages_and_their_files(site, elsewhere):
     ("body", "message"),
     [
         ("<urlset><url><loc>/a</loc></url>", "not a whole sitemap"),
-        (gzip.compress(b"<urlset><url><loc>/a</loc></url></urlset>")[:-20], "not a whole sitemap"),
+        (gzip.compress(b"<urlset><url><loc>/a</loc></url></urlset>", mtime=0)[:-20], "not a whole sitemap"),
         ("<html><body>Sign in</body></html>", "not a whole sitemap"),
         ('<!DOCTYPE urlset [<!ENTITY a "/a">]><urlset><url><loc>&a;</loc></url></urlset>', "not a whole sitemap"),
         ("<urlset/>", "leads to no page"),
